@@ -1,0 +1,5 @@
+"""`python -m tokwright` runs the command line."""
+
+from tokwright.cli.app import main
+
+main()

@@ -1,0 +1,144 @@
+"""Many texts, or many id sequences, as one flat array plus offsets (Arrow's layout)."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokwright.errors import TokwrightError
+
+Bytes = NDArray[np.uint8]
+Ids = NDArray[np.uint32]
+Offsets = NDArray[np.int64]
+Counts = NDArray[np.int64]
+
+
+def offsets_from(lengths: Sequence[int] | NDArray[np.integer]) -> Offsets:
+    """Where each item starts when items of these lengths lie back to back, and the total."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def _gather(offsets: Offsets, items: NDArray[np.integer]) -> tuple[Offsets, Offsets]:
+    """The flat positions that make up the chosen items, and the items' new offsets."""
+    starts = offsets[:-1][items]
+    lengths = offsets[1:][items] - starts
+    gathered = offsets_from(lengths)
+    return np.repeat(starts - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+
+
+@dataclass(frozen=True, eq=False)
+class TextBatch:
+    """Text i is `data[offsets[i]:offsets[i + 1]]`; the offsets run from 0 to `len(data)`.
+
+    A batch given to an engine holds valid UTF-8. Tables of tokens or words may hold any bytes.
+    """
+
+    data: Bytes
+    offsets: Offsets
+
+    @classmethod
+    def from_bytes(cls, items: Sequence[bytes]) -> TextBatch:
+        lengths = np.fromiter(map(len, items), np.int64, len(items))
+        return cls(np.frombuffer(b"".join(items), np.uint8), offsets_from(lengths))
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[str]) -> TextBatch:
+        try:
+            return cls.from_bytes(list(map(str.encode, texts)))
+        except UnicodeEncodeError as error:
+            near = error.object[max(error.start - 20, 0) : error.end + 20]
+            raise TokwrightError(
+                f"The text holds half a surrogate pair at character {error.start}, in {near!a}. "
+                "That is not Unicode text: decode its source with the right encoding."
+            ) from error
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> str:
+        index = range(len(self))[index]
+        return str(self.data[self.offsets[index] : self.offsets[index + 1]].data, "utf-8")
+
+    @property
+    def lengths(self) -> Counts:
+        """Each text's size in bytes."""
+        return np.diff(self.offsets)
+
+    def to_bytes(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[begin:end] for begin, end in pairwise(self.offsets.tolist())]
+
+    def to_texts(self) -> list[str]:
+        return list(map(bytes.decode, self.to_bytes()))
+
+    def slice(self, start: int, stop: int) -> TextBatch:
+        """Texts `start` to `stop`, without copying them."""
+        offsets = self.offsets[start : stop + 1]
+        return TextBatch(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, items: NDArray[np.integer]) -> TextBatch:
+        positions, offsets = _gather(self.offsets, items)
+        return TextBatch(self.data[positions], offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """The ids of many texts: text i has `ids[offsets[i]:offsets[i + 1]]`."""
+
+    ids: Ids
+    offsets: Offsets
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]]) -> Ragged:
+        offsets = offsets_from([len(row) for row in rows])
+        return cls(np.fromiter(chain.from_iterable(rows), np.uint32, offsets[-1]), offsets)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.from_lists([])
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.ids for part in parts]), offsets_from(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> Ids:
+        index = range(len(self))[operator.index(index)]
+        return self.ids[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Iterator[Ids]:
+        return (self.ids[begin:end] for begin, end in pairwise(self.offsets.tolist()))
+
+    @property
+    def lengths(self) -> Counts:
+        """Each text's number of tokens."""
+        return np.diff(self.offsets)
+
+    def tolist(self) -> list[list[int]]:
+        return [row.tolist() for row in self]
+
+    def take(self, items: NDArray[np.integer]) -> Ragged:
+        positions, offsets = _gather(self.offsets, items)
+        return Ragged(self.ids[positions], offsets)
+
+    def wrapped(self, before: Sequence[int], after: Sequence[int]) -> Ragged:
+        """The same rows, each with `before` in front of it and `after` behind it."""
+        if not before and not after:
+            return self
+        offsets = self.offsets + np.arange(len(self.offsets)) * (len(before) + len(after))
+        ids = np.empty(offsets[-1], np.uint32)
+        body = np.ones(len(ids), np.bool_)
+        places = [offsets[:-1] + index for index in range(len(before))]
+        places += [offsets[1:] + index for index in range(-len(after), 0)]
+        for place, token in zip(places, (*before, *after), strict=True):
+            ids[place], body[place] = token, False
+        ids[body] = self.ids
+        return Ragged(ids, offsets)

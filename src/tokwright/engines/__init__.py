@@ -1,0 +1,1 @@
+"""From a Spec to ids: the reference libraries, our fast engine, and outside programs."""

@@ -1,0 +1,44 @@
+"""What every engine offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from tokwright.batch import Counts, Ids, Ragged, TextBatch
+
+
+@dataclass(frozen=True)
+class Specials:
+    """How control tokens are treated. By default none is added, and none is read from text."""
+
+    add: bool = False
+    parse: bool = False
+
+
+PLAIN = Specials()
+
+
+class Engine(ABC):
+    """Turns texts into ids. An engine can be pickled, and called from many threads at once."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What results call this engine: `fast`, `reference`, `transformers`, ..."""
+
+    @abstractmethod
+    def encode(self, batch: TextBatch, specials: Specials = PLAIN) -> Ragged:
+        """The ids of each text."""
+
+    @abstractmethod
+    def decode(self, ids: Ids) -> str:
+        """The text of ids in the id space, special tokens included, with no clean-up."""
+
+    def encode_text(self, text: str, specials: Specials = PLAIN) -> Ids:
+        return self.encode(TextBatch.from_texts([text]), specials).ids
+
+    def count(self, batch: TextBatch, specials: Specials = PLAIN) -> Counts:
+        """The number of tokens in each text."""
+        return self.encode(batch, specials).lengths
+
+    def expect(self, size: int) -> None:  # noqa: B027
+        """Learn that about `size` bytes of text are on their way."""

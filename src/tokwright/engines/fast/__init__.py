@@ -1,0 +1,1 @@
+"""Our own engine, in Numba. Importing any module here loads Numba: do so only for bulk work."""

@@ -1,0 +1,73 @@
+"""How kernels are compiled and cached. Every Numba option is set here."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from tokwright.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _sources_hash(package: Path) -> str:
+    """Numba notices a change to a kernel's own file, but not to a file that it calls into."""
+    files = {*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}
+    sources = [path.read_bytes() for path in sorted(files)]
+    kernels = b"".join(source for source in sources if b"engines.fast.jit import" in source)
+    return hashlib.sha256(kernels + str(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    folder = cache_folder() / "kernels" / _sources_hash(Path(function.__code__.co_filename).parent)
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        log.debug("No folder can be written, so %s is compiled in each run.", function.__name__)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+def _inner(function: Function, *, inline: bool) -> Function:
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **options)(function))
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call. It counts no references, so cannot allocate."""
+    return _inner(function, inline=False)
+
+
+def inlined(function: Function) -> Function:
+    """A `routine` that is small or hot enough to be copied into its callers."""
+    return _inner(function, inline=True)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says why the first bulk job on a machine pauses."""
+
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.announced and module.startswith("tokwright."):
+            self.announced = True
+            log.warning("Compiling the fast engine for this machine. Later runs skip this step.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

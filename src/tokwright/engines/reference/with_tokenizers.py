@@ -1,0 +1,67 @@
+"""The tokenizers library. No other module imports it, so that a new major version is one change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import tokenizers
+
+from tokwright.batch import Ids
+from tokwright.engines.reference.library import ReferenceEngine
+from tokwright.errors import TokwrightError
+from tokwright.formats import tokenizer_json
+from tokwright.spec import Spec
+
+VERSION: str = tokenizers.__version__
+
+
+@contextmanager
+def _explained(action: str) -> Iterator[None]:
+    """The library raises bare `Exception`s, and a `BaseException` when its Rust code panics."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ not in ("Exception", "PanicException"):
+            raise
+        raise TokwrightError(f"The tokenizers library cannot {action}: {error}") from error
+
+
+def build(spec: Spec) -> Any:
+    """A `tokenizers.Tokenizer` that runs the Spec."""
+    with _explained("load this tokenizer"):
+        return tokenizers.Tokenizer.from_buffer(tokenizer_json.write(spec))
+
+
+class TokenizersEngine(ReferenceEngine):
+    @cached_property
+    def _parsing(self) -> Any:
+        return build(self.spec)
+
+    @cached_property
+    def _plain(self) -> Any:
+        return self._parsing if self.spec.plain is self.spec else build(self.spec.plain)
+
+    def tokenizer(self, parse_special: bool) -> Any:
+        """The library's own object, for what only it knows, such as offsets."""
+        return self._parsing if parse_special else self._plain
+
+    def encode_texts(self, texts: list[str], parse_special: bool) -> list[list[int]]:
+        tokenizer = self.tokenizer(parse_special)
+        with _explained("encode this text"):
+            encodings = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
+
+    def decode(self, ids: Ids) -> str:
+        with _explained("decode these ids"):
+            return str(self._parsing.decode(ids.tolist(), skip_special_tokens=False))
+
+    def normalize(self, text: str) -> str:
+        normalizer = self._plain.normalizer
+        return text if normalizer is None else str(normalizer.normalize_str(text))
+
+    def split(self, normalized: str) -> list[str]:
+        splitter = self._plain.pre_tokenizer
+        if splitter is None:
+            return [normalized] if normalized else []
+        return [piece for piece, _ in splitter.pre_tokenize_str(normalized)]

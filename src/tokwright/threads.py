@@ -1,0 +1,42 @@
+"""Running one function over many items on threads, in order and in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from tokwright.errors import TokwrightError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or one for each core that this process may use."""
+    if threads is not None and threads < 1:
+        raise TokwrightError(f"--threads is {threads}. Give 1 or more.")
+    if threads is None and hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return threads or os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Outcome]:
+    """Like `map`, drawing items on the calling thread and only a few ahead of the results."""
+    workers = thread_count(threads)
+    if workers == 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Outcome]] = deque()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
