@@ -1,0 +1,43 @@
+"""Finding a result's view, and wrapping it for a file, a notebook or the playground."""
+
+import base64
+import hashlib
+import re
+from importlib import import_module
+
+from markupsafe import Markup
+
+from tokwright.reports.html.templating import asset, fill
+from tokwright.results import Result
+
+# The module whose `view` shows each kind of result. Only the one in use is imported.
+_VIEWS: dict[str, str] = {}
+
+
+def body(result: Result) -> Markup:
+    """The report alone, for a page that already has the style sheet and the scripts."""
+    module = _VIEWS.get(type(result).__name__, "generic")
+    content = import_module(f"{__package__}.{module}").view(result)
+    signature = getattr(result, "signature", "")
+    return fill("report", title=_title(result), content=content, signature=signature)
+
+
+def fragment(result: Result) -> str:
+    """The report for a notebook. It styles nothing outside itself, and reads well unscripted."""
+    return str(fill("fragment", body=body(result), style=asset("style.css"), script=script()))
+
+
+def page(result: Result) -> str:
+    """The report as one file, whose policy lets it load nothing and run only its own script."""
+    digest = base64.b64encode(hashlib.sha256(script().encode()).digest()).decode()
+    parts = {"body": body(result), "style": asset("style.css"), "script": script()}
+    return str(fill("page", title=_title(result), digest=digest, **parts))
+
+
+def script() -> Markup:
+    """What makes any report on a page interactive. It may run more than once."""
+    return asset("tables.js") + asset("tokens.js")
+
+
+def _title(result: Result) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", type(result).__name__).capitalize()
