@@ -1,0 +1,1 @@
+"""Training, extending and pruning tokenizers."""
