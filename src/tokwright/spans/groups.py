@@ -1,0 +1,43 @@
+"""Tokens that can only be shown together, because they share a character or a grapheme."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokwright.batch import Offsets, offsets_from
+from tokwright.spans.spans import Spans
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Group i has the tokens `offsets[i]:offsets[i + 1]` and the text `begin[i]:end[i]`.
+
+    Groups are in order and do not overlap. Text between two of them has no token.
+    """
+
+    offsets: Offsets
+    begin: Offsets
+    end: Offsets
+
+    def __len__(self) -> int:
+        return len(self.begin)
+
+
+def token_groups(text: str, spans: Spans) -> Groups:
+    """The smallest groups of one text's tokens that hold only whole graphemes."""
+    begin, end = spans.begin, spans.end
+    if not text.isascii():
+        edges = _grapheme_edges(text)
+        has_text = end > begin
+        begin = edges[np.searchsorted(edges, begin, side="right") - 1]
+        end = np.where(has_text, edges[np.searchsorted(edges, end)], begin)
+    reach = np.maximum.accumulate(end)
+    offsets = np.append(np.flatnonzero(begin >= np.append(0, reach[:-1])), len(begin))
+    return Groups(offsets, begin[offsets[:-1]], reach[offsets[1:] - 1])
+
+
+def _grapheme_edges(text: str) -> Offsets:
+    import regex
+
+    # CR LF is one grapheme to Unicode, but each half can be shown alone.
+    return offsets_from(list(map(len, regex.findall(r"\r|\X", text))))
