@@ -1,0 +1,197 @@
+"""A file's content as blocks of bytes: decompressed, in UTF-8, and cut between lines."""
+
+import codecs
+import io
+import re
+import sys
+import tempfile
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from tokwright.corpus.files import STDIN, CorpusFile
+from tokwright.corpus.options import BATCH_BYTES, ReadOptions, check_document_size, check_expansion
+from tokwright.errors import TokwrightError
+
+_COMPRESSION = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18)"
+    rb"|(?P<xz>\xfd7zXZ\0)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
+)
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+@contextmanager
+def explained(file: CorpusFile) -> Iterator[None]:
+    """Decompressors, table readers and remote stores each raise errors of their own."""
+    try:
+        yield
+    except (TokwrightError, MemoryError):
+        raise
+    except Exception as error:
+        raise TokwrightError(
+            f"{file.shown} cannot be read: {str(error).rstrip('.')}. "
+            "Check that the file is whole, and of the format that its name or --input-format says."
+        ) from error
+
+
+@contextmanager
+def open_stored(file: CorpusFile) -> Iterator[Any]:
+    """The file's bytes as they are stored."""
+    if file.location == STDIN:
+        yield sys.stdin.buffer
+    elif file.filesystem is None:
+        with Path(file.location).open("rb") as stream:
+            yield stream
+    else:
+        with file.filesystem.open(file.location, "rb") as stream:
+            yield stream
+
+
+def compression_of(head: bytes) -> str | None:
+    match = _COMPRESSION.match(head)
+    return match.lastgroup if match else None
+
+
+def is_compressed(file: CorpusFile) -> bool:
+    with explained(file), open_stored(file) as stream:
+        return compression_of(stream.read(16)) is not None
+
+
+class _Rejoined(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        return self._head.read(size) or self._rest.read(size)
+
+
+def _decompressed(stream: Any, codec: str) -> Any:
+    if codec == "xz":
+        import lzma
+
+        return lzma.open(stream)
+    import pyarrow as pa
+
+    return pa.CompressedInputStream(stream, codec)
+
+
+def raw_blocks(file: CorpusFile, size: int = BATCH_BYTES) -> Generator[bytes, None, None]:
+    """The decompressed bytes."""
+    with explained(file), ExitStack() as stack:
+        stream = stack.enter_context(open_stored(file))
+        block = stream.read(size)
+        if codec := compression_of(block):
+            stream = stack.enter_context(_decompressed(_Rejoined(block, stream), codec))
+            block = stream.read(size)
+        total = 0
+        while block:
+            total += len(block)
+            if codec:
+                check_expansion(total, file.stored_size, file.shown)
+            yield block
+            block = stream.read(size)
+
+
+def range_blocks(file: CorpusFile, start: int, stop: int) -> Iterator[bytes]:
+    """Bytes `start` to `stop` of an uncompressed file."""
+    with explained(file), open_stored(file) as stream:
+        stream.seek(start)
+        while block := stream.read(min(BATCH_BYTES, stop - start)):
+            start += len(block)
+            yield block
+
+
+@contextmanager
+def local_copy(blocks: Iterable[bytes]) -> Iterator[Path]:
+    """A scratch file of these bytes, for formats that must seek."""
+    with tempfile.TemporaryDirectory(prefix="tokwright-") as folder:
+        path = Path(folder, "input")
+        with path.open("wb") as copy:
+            copy.writelines(blocks)
+        yield path
+
+
+def utf8_blocks(blocks: Iterable[bytes], file: CorpusFile, options: ReadOptions) -> Iterator[bytes]:
+    """The same text in UTF-8, not yet validated, without a byte-order mark."""
+    rest = iter(blocks) if options.is_utf8 else _transcoded(blocks, file, str(options.encoding))
+    head = next(rest, b"")
+    if options.encoding is None:
+        _refuse_wide(head[:4096], file)
+    return chain([head.removeprefix(codecs.BOM_UTF8)], rest)
+
+
+def _refuse_wide(head: bytes, file: CorpusFile) -> None:
+    """Much of UTF-16 is valid UTF-8, and would be read as other text without any error."""
+    marked = next((name for mark, name in _WIDE_MARKS.items() if head.startswith(mark)), None)
+    if marked:
+        raise TokwrightError(f"{file.shown} is not UTF-8. Pass --encoding {marked}.")
+    if len(head) >= 4 and head.count(0) * 4 > len(head):
+        raise TokwrightError(
+            f"{file.shown} is full of NUL bytes, as UTF-16 and binary files are. "
+            "If it is text, name its encoding, such as --encoding utf-16-le or utf-8."
+        )
+
+
+def _transcoded(blocks: Iterable[bytes], file: CorpusFile, encoding: str) -> Iterator[bytes]:
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    for block in chain(blocks, [b""]):
+        try:
+            text = decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise TokwrightError(
+                f"{file.shown}, line {line}: this is not {encoding} text ({error}). "
+                "Check --encoding."
+            ) from error
+        line += count_newlines(text)
+        yield text
+
+
+def count_newlines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+
+
+def whole_lines(blocks: Iterable[bytes], file: CorpusFile) -> Iterator[bytes]:
+    """The same bytes, cut only after a line end. The last line is given one if it has none."""
+    held: list[bytes | memoryview] = []
+    size = 0
+    for block in blocks:
+        # A CR that ends the block may be the first half of a CRLF.
+        cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if cut:
+            lines = b"".join([*held, memoryview(block)[:cut]])
+            held, size = [], 0
+            yield lines
+        held.append(block[cut:])
+        size += len(block) - cut
+        check_document_size(size, file.shown)
+    if size:
+        lines, held = b"".join([*held, b"\n"]), []
+        yield lines
+
+
+def numbered_lines(
+    blocks: Iterable[bytes], file: CorpusFile, line: int = 1
+) -> Iterator[tuple[bytes, range]]:
+    """Blocks of lines that each end in LF (for CRLF and CR too), with their line numbers."""
+    for block in whole_lines(blocks, file):
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        numbers = range(line, line + count_newlines(block))
+        yield block, numbers
+        line = numbers.stop
