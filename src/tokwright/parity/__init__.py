@@ -1,0 +1,1 @@
+"""Showing that two tokenizers agree, or where they do not: probes, fixtures, check and diff."""
