@@ -70,6 +70,17 @@ class Corpus:
         """Each document's text."""
         return (text for batch in self.batches() for text in batch.texts.to_texts())
 
+    def document(self, id_: str | int) -> str:
+        """The text of the first document that has this id."""
+        first: list[str] = []
+        for batch in self.batches():
+            if str(id_) in batch.ids:
+                return batch.texts[batch.ids.index(str(id_))]
+            first = first or batch.ids[:3]
+        raise TokwrightError(
+            f"The corpus has no document with the id {id_!r}. Its first ids: {', '.join(first)}."
+        )
+
     def batches(
         self,
         fields: Sequence[str] = (),

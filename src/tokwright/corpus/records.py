@@ -1,7 +1,9 @@
 """Building a batch one record at a time, which is where bad records are refused or counted."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,14 @@ def field_value(record: Mapping[str, Any], name: str) -> Any:
     head, _, rest = name.partition(".")
     inner = record.get(head)
     return field_value(inner, rest) if isinstance(inner, Mapping) else None
+
+
+def find_column(name: str, names: Sequence[str]) -> int | None:
+    """Which of a table's columns has this name, if need be in another case or between spaces."""
+    if name in names:
+        return names.index(name)
+    loose = [one.strip().casefold() for one in names]
+    return loose.index(name.casefold()) if name.casefold() in loose else None
 
 
 def missing_field(name: str, present: Iterable[object]) -> str:
@@ -91,7 +101,8 @@ class BatchBuilder:
         self._size += len(data)
         for name, column in self._columns.items():
             value = field_value(record, name) if record else None
-            column.append(_SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value)
+            plain = not isinstance(value, str) or value.isascii()
+            column.append(value if plain else _SURROGATE.sub("\ufffd", value))
         return None
 
     def _encoded(self, text: str) -> bytes:
@@ -129,3 +140,54 @@ class BatchBuilder:
 
 def _described(value: object) -> str:
     return "null" if value is None else f"of type {type(value).__name__}"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Stands in for a row that is not sound."""
+
+    reason: str
+
+
+Row = Sequence[Any] | Fault
+
+
+def row_batches(
+    rows: Iterable[tuple[int, Row]],
+    names: Sequence[str],
+    file: CorpusFile,
+    options: ReadOptions,
+    unit: str = "line",
+) -> Iterator[Pending]:
+    """Batches of numbered rows, each with one value for each name: first the text, in UTF-8."""
+    held: list[tuple[int, Any]] = []
+    size = 0
+    for item in rows:
+        held.append(item)
+        if not isinstance(row := item[1], Fault) and isinstance(row[0], bytes):
+            size += len(row[0])
+        if size >= BATCH_BYTES or len(held) >= MAX_BATCH_DOCUMENTS:
+            yield partial(_row_batch, held, names, BatchBuilder(file, options, unit))
+            held, size = [], 0
+    if held:
+        yield partial(_row_batch, held, names, BatchBuilder(file, options, unit))
+
+
+def _row_batch(
+    numbered: list[tuple[int, Any]], names: Sequence[str], builder: BatchBuilder
+) -> DocumentBatch:
+    rows = [row for _, row in numbered]
+    try:
+        columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+        # A separator keeps two halves of a character, in two rows, from passing as a whole one.
+        b" ".join(columns[names[0]]).decode()
+    except (TypeError, UnicodeDecodeError):
+        for position, row in numbered:
+            if isinstance(row, Fault):
+                builder.bad(position, row.reason)
+            else:
+                builder.add(position, row[0], dict(zip(names, row, strict=True)))
+        return builder.finish()
+    positions = np.array([position for position, _ in numbered], np.int64)
+    texts = TextBatch.from_bytes(columns[names[0]])
+    return DocumentBatch(texts, builder.file.name, positions, columns, builder.options.fields)
