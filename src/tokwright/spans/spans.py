@@ -12,7 +12,7 @@ import numpy as np
 
 from tokwright.batch import Offsets, Ragged, TextBatch, offsets_from
 from tokwright.spans.matching import Matcher
-from tokwright.spans.rewriting import Rewriter, character_starts
+from tokwright.spans.rewriting import character_starts
 from tokwright.tokenizer import Tokenizer
 
 
@@ -57,8 +57,7 @@ def batch_spans(
 ) -> Spans:
     """The spans of ids that this tokenizer gave for these texts, without the template."""
     matcher = _matcher(tokenizer)
-    if matcher.spells_exactly(texts, ids):
-        edges = offsets_from(matcher.lengths[ids.ids])
+    if (edges := matcher.exact_edges(texts, ids)) is not None:
         return Spans(texts, ids, edges[:-1], edges[1:])
     rewritten = matcher.rewriter.by_character(texts)
     match = matcher.match(rewritten.texts, ids, parse_special)
@@ -70,4 +69,4 @@ def batch_spans(
 
 @lru_cache(maxsize=16)
 def _matcher(tokenizer: Tokenizer) -> Matcher:
-    return Matcher(tokenizer.vocabulary, Rewriter(tokenizer.spec))
+    return Matcher(tokenizer.vocabulary)
