@@ -1,0 +1,1 @@
+"""From split patterns to a table-driven scanner. Nothing here needs Numba."""
