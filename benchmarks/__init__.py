@@ -1,0 +1,1 @@
+"""tokwright against its peers. From the checkout: `python -m benchmarks [SUITE]`."""
