@@ -10,28 +10,46 @@ from markupsafe import Markup
 from tokwright.reports.html.templating import asset, fill
 from tokwright.results import Result
 
-# The module whose `view` shows each kind of result. Only the one in use is imported.
-_VIEWS: dict[str, str] = {}
+# The `module.function` that draws each kind of result. Only the one in use is imported.
+_VIEWS = {
+    "Evaluation": "evaluation.view",
+    "Coverage": "coverage.view",
+    "Inspection": "inspection.inspection",
+    "Audit": "inspection.audit",
+    "DiffResult": "parity.diff",
+    "CheckResult": "parity.check",
+    "Training": "training.training",
+    "Adaptation": "training.adaptation",
+}
 
 
 def body(result: Result) -> Markup:
     """The report alone, for a page that already has the style sheet and the scripts."""
-    module = _VIEWS.get(type(result).__name__, "generic")
-    content = import_module(f"{__package__}.{module}").view(result)
+    module, function = _VIEWS.get(type(result).__name__, "generic.view").split(".")
+    content = getattr(import_module(f"{__package__}.{module}"), function)(result)
     signature = getattr(result, "signature", "")
     return fill("report", title=_title(result), content=content, signature=signature)
 
 
 def fragment(result: Result) -> str:
     """The report for a notebook. It styles nothing outside itself, and reads well unscripted."""
-    return str(fill("fragment", body=body(result), style=asset("style.css"), script=script()))
+    return str(fill("fragment", body=body(result), style=style(), script=script()))
 
 
 def page(result: Result) -> str:
     """The report as one file, whose policy lets it load nothing and run only its own script."""
+    return page_around(result, body(result))
+
+
+def page_around(result: Result, report: Markup) -> str:
+    """`page`, for a caller that has the `body` already."""
     digest = base64.b64encode(hashlib.sha256(script().encode()).digest()).decode()
-    parts = {"body": body(result), "style": asset("style.css"), "script": script()}
+    parts = {"body": report, "style": style(), "script": script()}
     return str(fill("page", title=_title(result), digest=digest, **parts))
+
+
+def style() -> Markup:
+    return asset("style.css") + asset("tokens.css") + asset("charts.css")
 
 
 def script() -> Markup:
@@ -40,4 +58,5 @@ def script() -> Markup:
 
 
 def _title(result: Result) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", type(result).__name__).capitalize()
+    name = type(result).__name__.removesuffix("Result")
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", name).capitalize()

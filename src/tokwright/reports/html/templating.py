@@ -3,10 +3,14 @@
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tokwright.reports.escaping import printable
+
+MOST_ROWS = 1_000
+"""Longer lists are cut, and say so."""
+_PACKAGE = "tokwright.reports.html"
 
 
 def _visible(value: object) -> object:
@@ -47,20 +51,29 @@ def label(key: str) -> str:
 
 @cache
 def asset(name: str) -> Markup:
-    return Markup((files(__package__) / "assets" / name).read_text("utf-8"))
+    return Markup((files(_PACKAGE) / "assets" / name).read_text("utf-8"))
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    finalize=_visible,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters.update(figure=figure, percent=percent, counted=counted, label=label)
+class Templates:
+    """Fills the templates of a package, which can use the parts that reports are made of."""
+
+    def __init__(self, package: str) -> None:
+        self._environment = Environment(
+            loader=ChoiceLoader([PackageLoader(package), PackageLoader(_PACKAGE)]),
+            autoescape=True,
+            finalize=_visible,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.filters.update(
+            figure=figure, percent=percent, counted=counted, label=label, inline=printable
+        )
+        self._environment.globals["most_rows"] = MOST_ROWS
+
+    def __call__(self, template: str, /, **values: object) -> Markup:
+        return Markup(self._environment.get_template(f"{template}.html").render(values))
 
 
-def fill(template: str, /, **values: object) -> Markup:
-    return Markup(_TEMPLATES.get_template(f"{template}.html").render(values))
+fill = Templates(_PACKAGE)

@@ -1,0 +1,26 @@
+"""The `serve` command."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokwright.cli.groups import LoadOptions, with_groups
+
+
+@with_groups
+def serve_command(
+    loading: LoadOptions,
+    tokenizers: Annotated[
+        list[str] | None,
+        Argument(metavar="[TOK...]", help="The tokenizers to show. Default: GPT-2, mBERT, XLM-R."),
+    ] = None,
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="Default: 8377, or else any free port."),
+    ] = None,
+    open_browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Compare tokenizers as you type, on a page that only this machine can reach."""
+    from tokwright.web.server import serve
+
+    serve(map(loading.load, tokenizers or ()), port=port, open_browser=open_browser)
