@@ -1,0 +1,1 @@
+"""Frozen corpora: writing token streams, proving them right, and reading them back."""

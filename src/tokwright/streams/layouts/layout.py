@@ -1,0 +1,30 @@
+"""What a trainer's file format decides. The base is the raw layout: ids and nothing else."""
+
+from pathlib import Path
+
+from tokwright.batch import Counts
+from tokwright.streams.token_files import TokenFile, stored_type
+
+
+class Layout:
+    name = "raw"
+    suffix = ".bin"
+    header_size = 0
+    wide_type = "uint32"
+    narrow_below = 0
+    """Vocabularies smaller than this are stored in 16 bits unless --dtype says otherwise."""
+    default_shard_size: int | None = None
+    most_tokens = 1 << 56
+    """In one file."""
+    separator_leads = False
+    parses_special = False
+    """Whether the format's own writer reads special tokens in text."""
+
+    def complete(self, path: Path, dtype: str, lengths: Counts, tokenizer: str) -> list[Path]:
+        """Fill in the header of a file of documents this long. Return the files made beside it."""
+        return []
+
+    def open(self, path: Path, dtype: str | None) -> TokenFile:
+        """The file as its own header or index describes it. `dtype` serves where there is none."""
+        stored = stored_type(dtype or self.wide_type)
+        return TokenFile(path, stored, path.stat().st_size // stored.itemsize)

@@ -1,0 +1,109 @@
+"""manifest.json and splits.jsonl, which say what a stream holds and how it was made."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tokwright.errors import TokwrightError
+
+VERSION = 1
+MANIFEST = "manifest.json"
+RECORDS = "splits.jsonl"
+
+Natural = Annotated[int, Meta(ge=0, lt=1 << 56)]
+TokenId = Annotated[int, Meta(ge=0, lt=1 << 32)]
+# No folder part: a manifest must not lead a reader, or `--force`, out of its own folder.
+FileName = Annotated[str, Meta(pattern=r"\A[^./\\\x00][^/\\\x00]*\Z")]
+Format = Literal["raw", "megatron", "datatrove", "llmc"]
+Dtype = Literal["uint16", "uint32", "int32"]
+
+
+class Record(Struct, gc=False):
+    """One line of splits.jsonl."""
+
+    id: str | int
+    source: str
+    split: str
+    split_offset: Natural
+    tokens: Natural
+    text_sha256: str
+    token_sha256: str
+
+
+class FileEntry(Struct, omit_defaults=True):
+    name: FileName
+    size: Natural
+    sha256: str
+    source: str | None = None
+    """This and the following are given for files of tokens only."""
+    split: str | None = None
+    documents: Natural | None = None
+    tokens: Natural | None = None
+
+
+class Options(Struct):
+    """Everything but the corpus and the tokenizer that decides a stream's bytes."""
+
+    format: Format
+    dtype: Dtype
+    bos: str | None
+    eos: str | None
+    bos_id: TokenId | None
+    eos_id: TokenId | None
+    parse_special: bool
+    source: str | None
+    source_field: str | None
+    split: dict[str, float] | None
+    split_by: str | None
+    seed: int
+    shard_size: int | None
+    shuffle: int | None
+
+
+class Manifest(Struct):
+    version: int
+    generator: str
+    tokenizer_sha256: str
+    tokenizer_file: FileName
+    """The stored tokenizer, which loads by itself."""
+    vocab_size: Natural
+    options: Options
+    documents: Natural
+    tokens: Natural
+    empty_documents: Natural
+    duplicate_ids: Natural
+    files: list[FileEntry]
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+
+
+class BareManifest(Struct):
+    """What is read of a manifest that another program wrote."""
+
+    tokenizer_sha256: str | None = None
+    version: object = None
+    generator: object = None
+
+
+def read_manifest(folder: Path) -> Manifest | BareManifest | None:
+    path = folder / MANIFEST
+    if not path.is_file():
+        return None
+    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    try:
+        bare = msgspec.json.decode(data, type=BareManifest)
+        if not str(bare.generator).startswith("tokwright"):
+            return bare
+        if isinstance(bare.version, int) and bare.version > VERSION:
+            raise TokwrightError(
+                f"{path} has format version {bare.version}, and this release reads up to "
+                f"{VERSION}. Upgrade tokwright."
+            )
+        return msgspec.json.decode(data, type=Manifest)
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+        raise TokwrightError(
+            f"{path} is not a sound manifest ({error}). Copy or freeze the stream again."
+        ) from error
