@@ -9,7 +9,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.errors import TokwrightError, UnsupportedError, VocabularyError
+from tokwright.errors import UnsupportedError, VocabularyError
+from tokwright.formats.files import parsing
+from tokwright.formats.steps import completed
 from tokwright.models import Bpe, Model, Unigram, WordLevel, WordPiece
 from tokwright.spec import AddedToken, Spec, Step
 
@@ -26,13 +28,8 @@ _STAGES = (
 
 
 def read(data: bytes | str) -> Spec:
-    try:
+    with parsing("tokenizer.json"):
         return _read(msgspec.json.decode(data))
-    except (KeyError, TypeError, ValueError, AttributeError, msgspec.MsgspecError) as error:
-        raise TokwrightError(
-            f"This is not a whole tokenizer.json ({type(error).__name__}: {error}). "
-            "Download or save it again."
-        ) from error
 
 
 def _read(file: Mapping[str, Any]) -> Spec:
@@ -54,7 +51,7 @@ def _flatten(step: Step | None, inner: str) -> tuple[Step, ...]:
         return ()
     if step["type"] == "Sequence":
         return tuple(chain.from_iterable(_flatten(part, inner) for part in step[inner]))
-    return (step,)
+    return (completed(step),)
 
 
 def _model_type(model: Mapping[str, Any]) -> str:
@@ -100,15 +97,21 @@ def _read_model(model: Mapping[str, Any]) -> Model:
     )
 
 
+def check_id_range(lowest: int, highest: int) -> None:
+    if highest < lowest:
+        raise VocabularyError("The vocabulary is empty. Train the tokenizer, or save it again.")
+    if lowest < 0 or highest >= MAX_IDS:
+        raise VocabularyError(
+            f"Ids run from {lowest} to {highest}. They must lie between 0 and {MAX_IDS - 1}."
+        )
+
+
 def pieces_by_id(vocab: Mapping[str, int]) -> tuple[list[str | None], dict[str, int]]:
     """A vocabulary as a list indexed by id, and the spellings whose id was already taken."""
     ids = list(vocab.values())
     if ids == list(range(len(ids))):
         return list(vocab), {}
-    if min(ids) < 0 or max(ids) >= MAX_IDS:
-        raise VocabularyError(
-            f"Ids run from {min(ids)} to {max(ids)}. They must lie between 0 and {MAX_IDS - 1}."
-        )
+    check_id_range(min(ids), max(ids))
     pieces: list[str | None] = [None] * (max(ids) + 1)
     aliases = {}
     for piece, id_ in vocab.items():
@@ -206,5 +209,11 @@ def _write_model(model: Model) -> dict[str, Any]:
         "byte_fallback": model.byte_fallback,
         "ignore_merges": model.ignore_merges,
         "vocab": vocab,
-        "merges": list(zip(*np.array(model.pieces, object)[model.merges[:, :2].T], strict=True)),
+        "merges": merge_pieces(model),
     }
+
+
+def merge_pieces(model: Bpe) -> list[tuple[str, str]]:
+    """The two spellings in each merge."""
+    lefts, rights = np.array(model.pieces, object)[model.merges[:, :2].T].tolist()
+    return list(zip(lefts, rights, strict=True))
