@@ -58,11 +58,12 @@ def write(spec: Spec, path: StrPath) -> None:
     from tokwright.formats.gguf_writing import keys_from
 
     keys = keys_from(spec)
-    # llama.cpp wants an architecture, and under "t5" it wants the model's dimensions too.
-    writer = GGUFWriter(path, "llama")
+    writer = GGUFWriter(path, "llama")  # An architecture is required, but has no effect on ids.
     for name, value in keys.items():
         if isinstance(value, int) and not isinstance(value, bool):
             writer.add_uint32(name, value)
+        elif isinstance(value, bytes):
+            writer.add_array(name, value)
         else:
             writer.add_key_value(name, value, GGUFValueType.get_type(value))
     try:
