@@ -45,13 +45,13 @@ def differs(
     return unequal_rows(first.encode(batch, specials), second.encode(batch, specials))
 
 
-def examples(batch: TextBatch, chosen: NDArray[np.bool_], limit: int) -> list[str]:
-    """At most `limit` of the chosen texts: the shortest, and others from all over the batch."""
+def example_rows(batch: TextBatch, chosen: NDArray[np.bool_], limit: int) -> list[int]:
+    """At most `limit` of the chosen rows: the shortest, and others from all over the batch."""
     rows = np.flatnonzero(chosen)
     if len(rows) > limit:
         shortest = rows[np.argsort(batch.lengths[rows], kind="stable")[: (limit + 1) // 2]]
         rows = np.union1d(shortest, rows[np.linspace(0, len(rows) - 1, limit // 2).astype(int)])
-    return [batch[row] for row in rows.tolist()]
+    return list(rows.tolist())
 
 
 def shrunk_mismatches(
@@ -79,7 +79,8 @@ def compare(
     """Count the texts on which two engines' ids differ, and shrink up to `limit` of them."""
     batch = TextBatch.from_texts(texts)
     unequal = differs(first, second, batch, specials)
-    found = shrunk_mismatches(first, second, examples(batch, unequal, limit), specials)
+    chosen = [batch[row] for row in example_rows(batch, unequal, limit)]
+    found = shrunk_mismatches(first, second, chosen, specials)
     distinct = {mismatch.text: mismatch for mismatch in found}.values()
     ordered = sorted(distinct, key=lambda mismatch: len(mismatch.text))
     return Comparison(len(batch), int(unequal.sum()), ordered)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from tokwright.corpus.documents import ReadReport
 from tokwright.results import Result
+from tokwright.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Difference:
     expected_pieces: list[str | None]
     """The spelling of each id, or None where no vocabulary at hand has it."""
     actual_pieces: list[str | None]
+    document: str | None = None
+    """The id of the corpus document that the input was cut from."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,10 @@ class Side:
     name: str
     sha256: str
     engine: str
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer) -> "Side":
+        return cls(tokenizer.name, tokenizer.sha256, tokenizer.engine.name)
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,8 @@ class FixturesResult(Result):
     features: list[FeatureProof]
     unproven: list[str]
     """Features for which no probe was found: no input that was tried depends on them."""
+    corpus: ReadReport | None = None
+    """The report on reading the corpus, if there was one."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +140,7 @@ class DiffResult(Result):
     """The shortest distinct inputs of each cause, grouped by cause."""
     complete: bool
     """False if an outside program failed so often that some inputs were not tried."""
-    corpus: object = None
+    corpus: ReadReport | None = None
     """The report on reading the corpus, if there was one."""
 
     @property
