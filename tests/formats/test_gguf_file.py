@@ -136,9 +136,11 @@ def test_control_tokens_and_the_template_follow_llama_cpp(data, name):
     ["gpt2", "pythia", "smollm2", "llama3", "cl100k", "mistral-v3", "t5", "t5-spm", "bert-uncased"],
 )
 def test_llama_cpp_loads_what_we_write_and_gives_the_sources_ids(published, written, name):
-    expected = ids_of(published(name).spec, TEXT, add=True, parse=True)
+    source, copy = published(name).spec, gguf_file.read(written(name))
+    # llama-tokenize applies the template only where it starts with a token.
+    expected = ids_of(source, TEXT, add=bool(source.template[0]), parse=True)
     assert llama_ids(written(name), TEXT) == expected
-    assert ids_of(gguf_file.read(written(name)), TEXT, add=True, parse=True) == expected
+    assert ids_of(copy, TEXT, add=True, parse=True) == ids_of(source, TEXT, add=True, parse=True)
 
 
 @needs_llama
