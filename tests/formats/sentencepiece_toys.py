@@ -7,7 +7,7 @@ import sentencepiece
 
 _LINES = [
     "The quick brown fox jumps over the lazy dog, and these geese see it.",
-    "She sells <0x41> or 12 sea shells; the rest is history, or so they say.",
+    "She sells <0 or 4 or 12 sea shells; the rest is history, or so they say.",
     "    indented  text with   runs of spaces (and brackets) <sep> between parts",
     "吾輩は猫である。名前はまだ無い。",
 ]
