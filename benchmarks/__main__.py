@@ -12,30 +12,30 @@ from tests import real
 from tokwright.threads import thread_count
 from tokwright.version import __version__
 
-SUITES = ("grid", "commands", "training", "freezing", "metrics")
+SUITES = ("grid", "commands", "training", "freezing", "metrics", "page")
+_PROGRAM = "python -m benchmarks"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time tokwright.")
-    choices = parser.add_subparsers(dest="suite", metavar="SUITE", help="all of them, if left out")
-    suites = {name: import_module(f"benchmarks.{name}") for name in SUITES}
-    for name, suite in suites.items():
-        summary = (suite.__doc__ or "").partition("\n")[0]
-        own = choices.add_parser(name, help=summary, description=summary)
+    parser = argparse.ArgumentParser(prog=_PROGRAM, description="Time tokwright and its peers.")
+    parser.add_argument("suite", nargs="?", choices=SUITES, help="all of them, if left out")
+    parser.add_argument("options", nargs=argparse.REMAINDER, help="the suite's own: see its --help")
+    arguments = parser.parse_args()
+    for name in [arguments.suite] if arguments.suite else SUITES:
+        suite = import_module(f"benchmarks.{name}")
+        own = argparse.ArgumentParser(prog=f"{_PROGRAM} {name}", description=suite.__doc__)
         if hasattr(suite, "add_options"):
             suite.add_options(own)
-    chosen = parser.parse_args().suite
-    if real.data_folder() is None:
-        parser.error("set TOKWRIGHT_TEST_DATA to the folder that holds corpus/en.jsonl.zst")
-    print(
-        f"tokwright {__version__}, Python {platform.python_version()}, {platform.machine()}, "
-        f"{thread_count(None)} cores, load {os.getloadavg()[0]:.1f} at the start\n",
-        flush=True,
-    )
-    for name in [chosen] if chosen else SUITES:
-        options = vars(parser.parse_args(None if chosen else [name]))
-        del options["suite"]
-        suites[name].run(**options)
+        options = vars(own.parse_args(arguments.options))
+        if real.data_folder() is None:
+            parser.error("set TOKWRIGHT_TEST_DATA to the folder that holds corpus/en.jsonl.zst")
+        print(
+            f"## {name}\n\ntokwright {__version__}, Python {platform.python_version()}, "
+            f"{platform.machine()}, {thread_count(None)} cores, "
+            f"load {os.getloadavg()[0]:.1f} at the start\n",
+            flush=True,
+        )
+        suite.run(**options)
 
 
 main()

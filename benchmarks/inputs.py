@@ -14,6 +14,7 @@ import tokwright
 from benchmarks.environments import FOLDER
 from tests import real
 from tokwright.formats import tokenizer_json
+from tokwright.formats.translation import as_tokenizers
 from tokwright.outputs import new_file, write_file
 
 UNTUNED = "packages"
@@ -90,8 +91,6 @@ def corpus_folder(times: int = 1) -> Path:
 @cache
 def as_tokenizer_json(name: str) -> Path:
     """A tokenizer of `tests.real` as tokenizer.json: its own file, or what `convert` writes."""
-    from tokwright.formats.translation import as_tokenizers
-
     path: Path = real.tokenizer_path(name)
     if path.name != "tokenizer.json":
         data = tokenizer_json.write(as_tokenizers(tokwright.load(path).spec))

@@ -1,0 +1,132 @@
+"""Commands as whole processes: wall time and peak memory, with kernels already compiled."""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks import inputs
+from benchmarks.environments import FOLDER, python_with
+from benchmarks.processes import TOKWRIGHT, ProcessError, measure
+from benchmarks.sizes import SENTENCE, SIZES
+from benchmarks.tables import figure, note, print_table
+from tests import real
+
+PARTS = ("eval", "small", "pack", "bulk")
+_GPT2 = real.HUB["gpt2"]
+# {} is a scratch folder. `verify` reads what `freeze` wrote.
+_BULK = {
+    "count": f"count {_GPT2}",
+    "encode": f"encode {_GPT2}",
+    "eval": f"eval {_GPT2}",
+    "coverage": f"coverage {_GPT2}",
+    "audit": f"audit {_GPT2}",
+    "fixtures": f"fixtures {_GPT2} --out {{}}/fixtures.json",
+    "diff": f"diff {_GPT2} {_GPT2}",
+    "freeze": f"freeze {_GPT2} --out {{}}/stream",
+    "verify": f"verify {{}}/stream --tokenizer {_GPT2}",
+    "train": "train bpe --vocab-size 32000 --out {}/trained",
+    "extend": f"extend {_GPT2} --add 2000 --out {{}}/extended",
+    "prune": f"prune {_GPT2} --vocab-size 30000 --out {{}}/pruned",
+}
+_FOUND_SOMETHING = (0, 1)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    for name, choices in (("parts", PARTS), ("commands", tuple(_BULK)), ("sizes", tuple(SIZES))):
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+
+
+def run(parts: Sequence[str], commands: Sequence[str], sizes: Sequence[str]) -> None:
+    real.tokenizer_path("gpt2")
+    if "eval" in parts:
+        _eval_against_transformers([size for size in ("150MB", "1.5GB") if size in sizes])
+    if "small" in parts:
+        _small_jobs()
+    if "pack" in parts:
+        _pack_against_json()
+    if "bulk" in parts:
+        _bulk([name for name in _BULK if name in commands], sizes)
+
+
+def _eval_against_transformers(sizes: Sequence[str]) -> None:
+    script = [python_with("transformers==5.27.1"), "-m", "benchmarks.transformers_script", _GPT2]
+    command = [*TOKWRIGHT, "eval", _GPT2, "--add-special-tokens", "--parse-special", "--json"]
+    measure([*command, "--corpus", inputs.corpus_folder()])
+    rows = []
+    for size in sizes:
+        note(f"eval and the transformers script on {size}")
+        folder = SIZES[size]()
+        ours, theirs = measure([*command, "--corpus", folder]), measure([*script, folder])
+        tokens = json.loads(ours.output)["tokenizers"][0]["total"]["tokens"]
+        if tokens != json.loads(theirs.output)["tokens"]:
+            raise SystemExit(f"eval counts {tokens} tokens, and transformers {theirs.output}")
+        figures = (ours.seconds, ours.peak_mb, theirs.seconds, theirs.peak_mb)
+        rows.append([size, f"{tokens:,}", *figures, theirs.seconds / ours.seconds])
+    header = ["text", "tokens", "eval, s", "eval, MB", "script, s", "script, MB", "ratio"]
+    print_table("eval of GPT-2 against a script around transformers", header, rows)
+
+
+def _small_jobs() -> None:
+    jobs = {
+        "--version": ["--version"],
+        "count hello, GPT-2": ["count", _GPT2, "hello"],
+        "inspect a sentence, GPT-2": ["inspect", _GPT2, SENTENCE],
+        "eval on the built-in sample, GPT-2": ["eval", _GPT2],
+        "coverage of all Unicode, GPT-2": ["coverage", _GPT2, "--range", "U+0000-U+10FFFF"],
+        "audit, DeepSeek (128,000 entries)": ["audit", real.tokenizer_path("deepseek")],
+        "audit, Llama 3 (128,000 entries)": ["audit", real.tokenizer_path("llama3")],
+    }
+    rows = []
+    for name, arguments in jobs.items():
+        process = measure([*TOKWRIGHT, *arguments], repeats=3, statuses=_FOUND_SOMETHING)
+        rows.append([name, process.seconds, process.peak_mb])
+    print_table("Small jobs, best of three", ["command", "s", "MB"], rows)
+
+
+def _pack_against_json() -> None:
+    rows = []
+    for name in ("llama3", "deepseek", "mbert", "xlmr"):
+        with tempfile.TemporaryDirectory() as folder:
+            files = inputs.as_tokenizer_json(name), Path(folder) / "tokenizer.pack"
+            measure([*TOKWRIGHT, "convert", *files, "--to", "pack"])
+            json_mb, pack_mb = (file.stat().st_size / 1e6 for file in files)
+            json_ready, pack_ready = map(_readiness, files)
+        sizes = json_mb, pack_mb, json_mb / pack_mb
+        rows.append([name, *sizes, json_ready, pack_ready, json_ready / pack_ready])
+    header = ["tokenizer", "JSON, MB", "pack, MB", "ratio", "JSON, s", "pack, s", "ratio"]
+    print_table("A pack against tokenizer.json: size, and time to the first fast ids", header, rows)
+
+
+def _readiness(file: Path) -> float:
+    command = [sys.executable, "-m", "benchmarks.readiness", file]
+    return min(float(measure(command).output) for _ in range(3))
+
+
+def _bulk(commands: Sequence[str], sizes: Sequence[str]) -> None:
+    if "verify" in commands and "freeze" not in commands:
+        commands = ["freeze", *commands]
+    if set(sizes) - {"sentence", "1MB"}:
+        note("compiling the kernels")
+        _column(commands, "150MB")
+    columns = [_column(commands, size) for size in sizes]
+    rows = zip(commands, *columns, strict=True)
+    print_table("Bulk commands with GPT-2: seconds / peak MB", ["command", *sizes], rows)
+
+
+def _column(commands: Sequence[str], size: str) -> list[str]:
+    corpus, cells = SIZES[size](), []
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        for name in commands:
+            arguments = [word.format(folder) for word in _BULK[name].split()]
+            try:
+                process = measure([*TOKWRIGHT, *arguments, "--corpus", corpus], keep_output=False)
+            except ProcessError as error:
+                note(str(error))
+                cells.append("failed")
+            else:
+                cells.append(f"{figure(process.seconds)} / {figure(process.peak_mb)}")
+            note(f"{name} on {size}: {cells[-1]}")
+    return cells
