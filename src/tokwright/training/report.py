@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tokwright.corpus.documents import ReadReport
 from tokwright.results import Result
 
 REPORT_FILE = "tokenizer_report.json"
@@ -31,15 +32,17 @@ class Statistics:
 
 @dataclass(frozen=True)
 class CorpusSummary:
-    sha256: str
+    hash: str
     """Of the documents' texts in order, so the same whatever files they come in."""
     documents: int
     bytes: int
     held_out_documents: int
-    distinct_words: int
+    distinct_words: int | None
     dropped_words: int
-    """Distinct words that were left out to stay within the memory budget."""
-    reading: dict[str, Any]
+    """Rare words that were left out to stay within the memory budget."""
+    dropped_documents: int
+    """The same for sentencepiece, which is given documents and not words."""
+    reading: ReadReport
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class SentencePieceNotes:
     documents_compared: int
     documents_that_differ: int
     """Those to which tokenizer.model and tokenizer.json give different ids."""
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    vocab_size: int
+    bytes_per_token: float
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,9 @@ class Training(Result):
     statistics: Statistics
     holdout: Statistics | None
     sizes: list[SizeResult]
+    curve: list[CurvePoint]
+    """Compression of the training words as merges were added. Only byte-level BPE has one."""
+    longest_tokens: list[str]
     sentencepiece: SentencePieceNotes | None
     warnings: list[str]
 
