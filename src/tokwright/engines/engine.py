@@ -40,5 +40,9 @@ class Engine(ABC):
         """The number of tokens in each text."""
         return self.encode(batch, specials).lengths
 
+    def decode_batch(self, rows: Ragged) -> TextBatch:
+        """The text of each row of ids."""
+        return TextBatch.from_texts(map(self.decode, rows))
+
     def expect(self, size: int) -> None:  # noqa: B027
         """Learn that about `size` bytes of text are on their way."""
