@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
+from tokwright.engines.reference import reference_engine
+from tokwright.models import WordLevel
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
 
@@ -12,6 +14,8 @@ RARE_LETTER = "龘"
 
 _RARE = (RARE_LETTER, "꧁", "༣", "\u2005\u2005")
 """The same for each class that split patterns keep together: letters, symbols, digits, spaces."""
+_STRIKE = "\u0338"
+"""Composes with the `>` that ends most added tokens, if the normalizer gets there first."""
 _NEIGHBOURS = ("", "a", "A", "1", ".", " ", "\n")
 _LONGEST_SHAPE = 10
 _ENTRIES_PER_TEXT = 32
@@ -65,10 +69,10 @@ def vocabulary_texts(spec: Spec, looked_up: bool) -> list[str]:
     if looked_up:
         words += [word + RARE_LETTER for word in words]
         others += [text + _RARE[2 if text[-1].isdigit() else 1] for text in others]
-    return others + ["\n".join(some) for some in in_groups(words)]
+    return others + ["\n".join(some) for some in _in_groups(words)]
 
 
-def in_groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
+def _in_groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
     starts = range(0, len(items), _ENTRIES_PER_TEXT)
     return (items[start : start + _ENTRIES_PER_TEXT] for start in starts)
 
@@ -82,20 +86,34 @@ def among_rare(texts: Iterable[str]) -> list[str]:
     ]
 
 
-def beside_token(content: str) -> list[str]:
-    """An added token in each position that one of its flags cares about."""
-    # A normalized token also matches the spellings that the normalizer turns into its own.
-    respelled = (
+def _respelled(content: str) -> tuple[str, ...]:
+    """A normalized token also matches the spellings that the normalizer turns into its own."""
+    return (
         content.swapcase(),
         content[0].translate(_FULL_WIDTH) + content[1:],
         unicodedata.normalize("NFD", content),
         f"{content[0]}\x01{content[1:]}",
     )
-    around = (f"a{content}", f"{content}a", f"a {content}", f"{content} a", f"{content}\u0338")
-    return [content, *around, f"a\n{content}", f"{content}\na", *respelled]
 
 
-def added_token_texts(contents: Sequence[str], parsed: bool) -> list[str]:
-    """Every one of some added tokens, many to a text: bare, or where its flags would show."""
-    layout = "a{0}b \n{0}\n " if parsed else "{0} "
-    return ["".join(group) for group in in_groups([layout.format(text) for text in contents])]
+def beside_token(content: str) -> list[str]:
+    """An added token in each position that one of its flags cares about."""
+    before = [f"{text}{content}" for text in ("", "a", "a ", "a\n")]
+    after = [f"{content}{text}" for text in ("a", " a", "\na", _STRIKE)]
+    return [*before, *after, *_respelled(content)]
+
+
+def added_token_texts(spec: Spec, contents: Sequence[str], parsed: bool) -> list[str]:
+    """Every one of some added tokens, many to a text: bare, or where each flag would show."""
+    normalize = reference_engine(Spec(WordLevel([], ""), spec.normalizers)).normalize
+
+    def exposed(content: str) -> str:
+        text = f"a{content}b \n{content}\n "
+        if not spec.normalizers:
+            return text
+        own = normalize(content)
+        alike = [one for one in _respelled(content) if one != content and normalize(one) == own]
+        return " ".join([text + content + _STRIKE, *alike[:1], ""])
+
+    parts = [exposed(content) if parsed else f"{content} " for content in contents]
+    return ["".join(group) for group in _in_groups(parts)]

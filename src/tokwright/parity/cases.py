@@ -43,7 +43,7 @@ def own_cases(spec: Spec, limit: int | None) -> Iterator[Case]:
     if limit is not None:
         del contents[_ADDED_TOKENS_AT_EACH_END:-_ADDED_TOKENS_AT_EACH_END]
     for specials in (PLAIN, PARSED):
-        for text in added_token_texts(contents, specials.parse):
+        for text in added_token_texts(spec, contents, specials.parse):
             yield Case(text, ADDED, specials)
 
 

@@ -108,13 +108,9 @@ class Judge:
             return "vocabulary: moved ids"
         if row.specials.add:
             return "template"
-        added = [
-            [piece for piece in pieces if piece in {one.content for one in spec.added_tokens}]
-            for spec, pieces in ((first.spec, old), (second.spec, new))
-        ]
-        if (first.spec.unk_id in row.expected) != (second.spec.unk_id in row.actual):
+        if _unknowns(first.spec, row.expected) != _unknowns(second.spec, row.actual):
             return "unknown token"
-        if added[0] != added[1]:
+        if _added(first.spec, row.expected) != _added(second.spec, row.actual):
             return "added tokens" if row.specials.parse else "added tokens: matched in plain text"
         if {*old} - second.spec.piece_ids.keys() or {*new} - first.spec.piece_ids.keys():
             return "vocabulary: added or removed tokens"
@@ -142,6 +138,15 @@ class Judge:
 
 def _pieces(spec: Spec | None, ids: Iterable[int]) -> list[str | None]:
     return [spec.pieces[id_] if spec and id_ < spec.size else None for id_ in ids]
+
+
+def _unknowns(spec: Spec, ids: Iterable[int]) -> int:
+    return sum(id_ == spec.unk_id for id_ in ids)
+
+
+def _added(spec: Spec, ids: Iterable[int]) -> list[str]:
+    contents = {token.id: token.content for token in spec.added_tokens}
+    return [contents[id_] for id_ in ids if id_ in contents]
 
 
 def _hybrids(first: Spec, second: Spec, of_expected: bool) -> list[_Suspect]:
