@@ -113,7 +113,11 @@ def glm5() -> Tokens:
     names += _bars("system user assistant observation")
     for medium in ("image", "video", "audio", "transcription"):
         names += _bars(f"begin_of_{medium} end_of_{medium}")
-    return _from(154820, names)
+    plain = _bars("code_prefix code_middle code_suffix")
+    for tag in ("think", "tool_call", "tool_response", "arg_key", "arg_value"):
+        plain += [f"<{tag}>", f"</{tag}>"]
+    plain += ["/nothink", *_bars("begin_of_box end_of_box image video")]
+    return _from(154820, names) + _from(154838, plain, special=False)
 
 
 def tekken(count: int = 1000) -> Tokens:

@@ -8,13 +8,14 @@ from tokwright.spec import Spec, Step, byte_level_step, split_step
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_UPPER = r"\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}"
+_LOWER = r"\p{Ll}\p{Lm}\p{Lo}\p{M}"
 _SIGNS = r" ?[^\s\p{L}\p{N}]+"
 
 
 def _cased_words(exclude: str = "", ending: str = "") -> str:
     """Words that end where lower case turns to upper case."""
-    upper = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}" + exclude + "]"
-    lower = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}" + exclude + "]"
+    upper, lower = f"[{_UPPER}{exclude}]", f"[{_LOWER}{exclude}]"
     return f"{_LEAD}{upper}*{lower}+{ending}|{_LEAD}{upper}+{lower}*{ending}"
 
 
@@ -55,6 +56,18 @@ DEEPSEEK3 = (
 )
 """Three stages: each cuts the pieces of the one before."""
 
+NAMES = {
+    (GPT2,): "gpt2",
+    (CL100K,): "cl100k",
+    (O200K,): "o200k",
+    (LLAMA3,): "llama3",
+    (QWEN2,): "qwen2",
+    (QWEN35,): "qwen3.5",
+    (TEKKEN,): "tekken",
+    (KIMI,): "kimi",
+    DEEPSEEK3: "deepseek-v3",
+}
+
 # tiktoken's faster spelling of GPT2.
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _LAST_POSSESSIVE_COUNT = re.compile(r"(\{\d+,?\d*\})\+(?=\||$)")
@@ -66,6 +79,11 @@ def portable(pattern: str) -> str:
     Nothing follows at the end of an alternative, so the `+` has no effect there in tiktoken.
     """
     return GPT2 if pattern == _R50K else _LAST_POSSESSIVE_COUNT.sub(r"\1", pattern)
+
+
+def with_ascii_case(pattern: str) -> str:
+    """llama.cpp's stand-in for a cased pattern: outside ASCII, a letter is of both cases."""
+    return pattern.replace(_UPPER, r"\p{L}&&[^a-z]").replace(_LOWER, r"\p{L}&&[^A-Z]")
 
 
 def byte_level_splitters(*patterns: str) -> tuple[Step, ...]:

@@ -45,7 +45,7 @@ class Sidecar(msgspec.Struct, omit_defaults=True, kw_only=True):
     pattern: str | None = None
     """The one split pattern, in place of the pipeline's splitters."""
     special_tokens: dict[str, int] = {}
-    """Special tokens with no further flags. With `pattern`, all that tiktoken asks for."""
+    """With `pattern`, all that tiktoken asks for. Any that has flags is in the pipeline too."""
     model: dict[str, Any] = {}
     """The model's settings, for a vocabulary file."""
     pipeline: Pipeline
@@ -56,8 +56,9 @@ class Sidecar(msgspec.Struct, omit_defaults=True, kw_only=True):
                 f"The file has {_count(model)} tokens and its sidecar says {self.tokens}. "
                 "Copy both again, or remove the sidecar and pass --family."
             )
-        special = [AddedToken(id_, content) for content, id_ in self.special_tokens.items()]
-        added = sorted([*special, *self.pipeline.added_tokens], key=lambda token: token.id)
+        tokens = {name: AddedToken(id_, name) for name, id_ in self.special_tokens.items()}
+        tokens |= {token.content: token for token in self.pipeline.added_tokens}
+        added = sorted(tokens.values(), key=lambda token: token.id)
         splitters = byte_level_splitters(self.pattern) if self.pattern else self.pipeline.splitters
         whole = msgspec.structs.replace(
             self.pipeline, added_tokens=tuple(added), splitters=splitters
@@ -84,12 +85,11 @@ def read_beside(file: Path) -> Sidecar | None:
 
 
 def write_beside(spec: Spec, file: Path, model: dict[str, Any] | None = None) -> None:
-    plain = {t.content: t.id for t in spec.added_tokens if t == AddedToken(t.id, t.content)}
+    flagged = [token for token in spec.added_tokens if token != AddedToken(token.id, token.content)]
     pattern = _only_pattern(spec)
     pipeline = msgspec.structs.replace(
         Pipeline.of(spec),
-        added_tokens=tuple(token for token in spec.added_tokens if token.content not in plain)
-        or (),
+        added_tokens=tuple(flagged),
         splitters=() if pattern else spec.splitters,
     )
     sidecar = Sidecar(
@@ -97,7 +97,7 @@ def write_beside(spec: Spec, file: Path, model: dict[str, Any] | None = None) ->
         version=VERSION,
         tokens=_count(spec.model),
         pattern=pattern,
-        special_tokens=plain,
+        special_tokens={token.content: token.id for token in spec.added_tokens if token.special},
         model=model or {},
         pipeline=pipeline,
     )
