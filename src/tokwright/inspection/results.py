@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import Struct
 
 from tokwright.results import Result
+
+if TYPE_CHECKING:
+    from tokwright.corpus.documents import ReadReport
 
 Status = Literal["pass", "info", "warn", "fail", "skipped"]
 Grade = Literal["single", "multiple", "bytes", "changed", "unknown", "dropped"]
@@ -17,7 +20,7 @@ GRADES: tuple[Grade, ...] = get_args(Grade)
 class Token(Struct, frozen=True, gc=False):
     """`begin` and `end` count code points of the original text, and `surface` lies between."""
 
-    index: int  # type: ignore[assignment]
+    index: int
     id: int
     piece: str
     surface: str
@@ -59,12 +62,13 @@ class Stages:
 
 @dataclass(frozen=True)
 class EngineRun:
-    """The ids from one form or engine of the tokenizer, or the error that it gave instead."""
+    """The ids from one form or engine of the tokenizer."""
 
     name: str
     ids: list[int]
-    agrees: bool
-    error: str | None = None
+    agrees: bool | None
+    """None for a file in the tokenizer's folder that could not be run."""
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,50 @@ class Inspection(Result):
     split: str | None = None
     full_record_tokens: int | None = None
     full_record_matches_saved_pretraining_stream: bool | None = None
+    stream_difference: str | None = None
+
+    @property
+    def summary(self) -> dict[str, object]:
+        """The figures and checks that views show, by their labels."""
+        summary: dict[str, object] = {
+            "characters": self.characters,
+            "tokens": self.body_tokens,
+            "characters per token": self.characters_per_token,
+            "unknown tokens": self.unknown_tokens,
+            "byte-fallback tokens": self.byte_fallback_tokens,
+            "newlines": self.newline_characters,
+            "exact round trip": self.roundtrip_exact,
+            "engines agree": self.engines_agree,
+            "engines compared": sum(run.agrees is not None for run in self.engines),
+        }
+        if (matches := self.full_record_matches_saved_pretraining_stream) is not None:
+            summary["split"] = self.split
+            summary["tokens of the whole document"] = self.full_record_tokens
+            summary["matches the saved stream"] = matches
+        return summary
+
+    @property
+    def special_token_note(self) -> str:
+        return (
+            f"The text spells {', '.join(self.spelled_special_tokens[:5])}, encoded here as "
+            "ordinary text. Pass --parse-special to read a special token as that token."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each thing about this text that a user should know."""
+        found = []
+        if (one := self.first_difference) is not None:
+            found.append(
+                f"The decoded text first differs at character {one.position:,}: "
+                f"{one.text!r} comes back as {one.decoded!r}."
+            )
+        if self.spelled_special_tokens:
+            found.append(self.special_token_note)
+        found += [f"{run.name}: {run.note}" for run in self.engines if run.note]
+        if self.stream_difference:
+            found.append(f"The saved stream differs: {self.stream_difference}")
+        return found
 
 
 @dataclass(frozen=True)
@@ -129,6 +177,8 @@ class TokenizerCoverage:
     total: GradeCounts
     groups: dict[str, GradeCounts]
     """By script or by block, largest first. Every tokenizer has the same groups."""
+    ranges: dict[Grade, str]
+    """The code points of each grade, in hexadecimal: `0041-005a 00df`."""
     costliest: list[CodePoint]
     """With a corpus: lost characters, then those that add the most tokens beyond one each."""
     code_points: list[CodePoint]
@@ -140,11 +190,11 @@ class Coverage(Result):
     signature: str
     selection: str
     unicode_version: str
-    grouped_by: Literal["script", "block"]
+    grouped_by: str
+    """`script` or `block`."""
     weighted: bool
     tokenizers: list[TokenizerCoverage]
-    reading: object = None
-    """The corpus's read report."""
+    reading: ReadReport | None = None
 
 
 @dataclass(frozen=True)
@@ -178,5 +228,4 @@ class Audit(Result):
     checks: list[Check]
     tokens: list[Entry] | None = None
     """The entries that a search of the vocabulary found. No checks are run with it."""
-    reading: object = None
-    """The corpus's read report."""
+    reading: ReadReport | None = None

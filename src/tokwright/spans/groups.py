@@ -25,19 +25,19 @@ class Groups:
 
 def token_groups(text: str, spans: Spans) -> Groups:
     """The smallest groups of one text's tokens that hold only whole graphemes."""
-    begin, end = spans.begin, spans.end
-    if not text.isascii():
-        edges = _grapheme_edges(text)
-        has_text = end > begin
-        begin = edges[np.searchsorted(edges, begin, side="right") - 1]
-        end = np.where(has_text, edges[np.searchsorted(edges, end)], begin)
+    begin, end = whole_graphemes(text, spans.begin, spans.end)
     reach = np.maximum.accumulate(end)
     offsets = np.append(np.flatnonzero(begin >= np.append(0, reach[:-1])), len(begin))
     return Groups(offsets, begin[offsets[:-1]], reach[offsets[1:] - 1])
 
 
-def _grapheme_edges(text: str) -> Offsets:
+def whole_graphemes(text: str, begin: Offsets, end: Offsets) -> tuple[Offsets, Offsets]:
+    """Character spans, widened to the graphemes that they touch. An empty span stays empty."""
+    if text.isascii():
+        return begin, end
     import regex
 
     # CR LF is one grapheme to Unicode, but each half can be shown alone.
-    return offsets_from(list(map(len, regex.findall(r"\r|\X", text))))
+    edges = offsets_from(list(map(len, regex.findall(r"\r|\X", text))))
+    first = edges[np.searchsorted(edges, begin, side="right") - 1]
+    return first, np.where(end > begin, edges[np.searchsorted(edges, end)], first)

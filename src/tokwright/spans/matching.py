@@ -32,11 +32,12 @@ class Matcher:
         self.vocabulary = vocabulary
         self.rewriter = Rewriter(self.spec)
         self._lengths = vocabulary.table.lengths
+        self._trims = getattr(self.spec.model, "remove_extra_whitespaces", False)
 
     def exact_edges(self, texts: TextBatch, ids: Ragged) -> Offsets | None:
         """The edges between the tokens, if their bytes are the texts' own."""
         edges = offsets_from(self._lengths[ids.ids])
-        if not np.array_equal(edges[ids.offsets], texts.offsets):
+        if self._trims or not np.array_equal(edges[ids.offsets], texts.offsets):
             return None
         if isinstance(self.spec.model, Ranks) and not self.spec.normalizers:
             return edges
@@ -47,8 +48,7 @@ class Matcher:
         tokens = self._table.take(ids.ids)
         spelled = Solid(TextBatch(tokens.data, tokens.offsets[ids.offsets]))
         pairing = Pairing(self._rules, Solid(texts), spelled, parse_special)
-        trims = getattr(self.spec.model, "remove_extra_whitespaces", False)
-        begin, end = _place_tokens(pairing, tokens.offsets, ids.lengths, trims)
+        begin, end = _place_tokens(pairing, tokens.offsets, ids.lengths, self._trims)
         self._widen_stripping_tokens(begin, end, texts.offsets, ids)
         return Match(begin, end, pairing.doubtful)
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from tokwright.batch import Offsets, TextBatch
-from tokwright.byte_alphabet import unspell
+from tokwright.byte_alphabet import FALLBACK_PIECES, unspell
 from tokwright.models import Bpe, SentencePiece, Unigram
 from tokwright.spans.rewriting import Rewriter, stage_engine
 
@@ -71,7 +71,7 @@ class UnknownRules:
 
 
 class Pairing:
-    """`spelled` holds the tokens' bytes. Positions in it are `at`, and in `text` they are `place`."""
+    """`spelled` holds the tokens' bytes. A position in it is `at`; one in `text` is `place`."""
 
     def __init__(
         self, rules: UnknownRules, text: Solid, spelled: Solid, parse_special: bool
@@ -150,6 +150,11 @@ class Pairing:
         """Pair a run with text that has further bytes among its own, and return where it ends."""
         text, done = self.text.data, 0
         while done < len(run):
+            if text.startswith(piece := FALLBACK_PIECES[run[done]].encode(), place, limit):
+                # Unigram takes text that spells `<0x41>` for that piece.
+                self._shifts[at + done], self._sizes[at + done] = place - at - done, len(piece)
+                done, place = done + 1, place + len(piece)
+                continue
             size = self._rules.unit_size(run[done])
             found = text.find(run[done : done + size], place, limit)
             if found < 0:

@@ -1,0 +1,60 @@
+"""Whether every form of a tokenizer, and each engine that was named, gives a text the same ids."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tokwright.errors import TokwrightError
+from tokwright.inspection.results import EngineRun
+from tokwright.loading import TokenizerLike, load
+from tokwright.tokenizer import Tokenizer
+
+_ENGINE_PREFIXES = ("fast:", "reference:", "transformers:", "llama.cpp:", "exec:")
+
+
+def load_each(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[Tokenizer]:
+    several = isinstance(tokenizers, Iterable) and not isinstance(tokenizers, str)
+    return list(map(load, tokenizers if several else [tokenizers]))  # type: ignore[arg-type]
+
+
+def names_engine(tokenizer: Tokenizer) -> bool:
+    return tokenizer.name.startswith(_ENGINE_PREFIXES)
+
+
+def engine_runs(
+    main: Tokenizer, text: str, ids: list[int], engines: list[Tokenizer], parse_special: bool
+) -> list[EngineRun]:
+    """The main tokenizer's own run, then those of its folder's other forms, then the engines'."""
+
+    def run(name: str, other: Tokenizer) -> EngineRun:
+        theirs = other.encode(text, parse_special=parse_special).tolist()
+        return EngineRun(name, theirs, theirs == ids, _difference(main, ids, other, theirs))
+
+    def run_form(path: Path) -> EngineRun:
+        try:
+            return run(path.name, load(path))
+        except TokwrightError as error:
+            return EngineRun(path.name, [], None, f"Not compared. {error}")
+
+    source = main.source
+    return [
+        EngineRun(source.path.name if source and source.path else main.name, ids, True),
+        *map(run_form, source.other_forms if source else ()),
+        *(run(engine.name, engine) for engine in engines),
+    ]
+
+
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items two sequences have in common at their start."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _difference(main: Tokenizer, ids: list[int], other: Tokenizer, theirs: list[int]) -> str | None:
+    if theirs == ids:
+        return None
+    if other.source and [main.spec.pieces[i] for i in ids] == [
+        other.spec.pieces[i] for i in theirs
+    ]:
+        return "It gives the same pieces under other ids."
+    at = shared_length(ids, theirs)
+    return f"From token {at:,} on it gives {theirs[at : at + 5]}, not {ids[at : at + 5]}."

@@ -1,0 +1,108 @@
+"""The tokenizer under audit, with what several checks need to know of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tokwright.batch import Counts
+from tokwright.inspection.results import Check, Status
+from tokwright.inspection.stages import stages_of
+from tokwright.models import Ranks
+from tokwright.spans.rewriting import Rewriter
+from tokwright.tokenizer import Tokenizer
+
+MOST_EXAMPLES = 5
+
+_SEVERITY: tuple[Status, ...] = ("fail", "warn", "info", "pass", "skipped")
+_LONGEST_QUOTE = 48
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Status
+    message: str
+    examples: Sequence[str] = ()
+    remedy: str = ""
+
+
+def as_check(id_: str, findings: Iterable[Finding]) -> Check:
+    """One check from its findings, the gravest first. A `pass` counts only if it is alone."""
+    found = sorted(findings, key=lambda finding: _SEVERITY.index(finding.status))
+    found = [one for one in found if one.status not in ("pass", "skipped")] or found[:1]
+    return Check(
+        id_,
+        found[0].status,
+        " ".join(one.message for one in found),
+        [example for one in found for example in one.examples[:MOST_EXAMPLES]],
+        " ".join(dict.fromkeys(one.remedy for one in found if one.remedy)) or None,
+    )
+
+
+def quote(text: str) -> str:
+    """A short text in quotes, with whatever cannot be seen written as its escape."""
+    return repr(text[:_LONGEST_QUOTE]) + "…" * (len(text) > _LONGEST_QUOTE)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+@dataclass(frozen=True, eq=False)
+class Usage:
+    """What one pass over a corpus showed."""
+
+    tokens: Counts
+    """How often each id was emitted."""
+    characters: Counts
+    """How often each code point occurs."""
+    sample: list[str] = field(default_factory=list)
+    """The starts of some documents."""
+
+
+class Subject:
+    def __init__(self, tokenizer: Tokenizer, usage: Usage | None) -> None:
+        self.tokenizer = tokenizer
+        self.spec = tokenizer.spec
+        self.vocabulary = tokenizer.vocabulary
+        self.usage = usage
+        self.rewriter = Rewriter(self.spec)
+        self.stages = stages_of(tokenizer)
+
+    def ids(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text).tolist())
+
+    def decoded(self, text: str) -> str:
+        return self.tokenizer.decode(self.tokenizer.encode(text))
+
+    def pieces(self, text: str) -> str:
+        """The text's tokens, as an example shows them."""
+        return " ".join(quote(self.spec.pieces[id_] or "") for id_ in self.ids(text)) or "no token"
+
+    def entry(self, id_: int) -> str:
+        """An entry, as an example names it."""
+        data = self.vocabulary.token_bytes[id_]
+        readable = self.spec.byte_level and not self.vocabulary.is_byte_token[id_] and data
+        return f"{quote(data.decode() if readable else self.spec.pieces[id_] or '')} (id {id_})"
+
+    @cached_property
+    def ordinary(self) -> dict[int, str]:
+        """The text of the model's own entries: no added token, hole or part of a character."""
+        left_out = {token.id for token in self.spec.added_tokens} | {self.spec.unk_id}
+        partial, pieces = self.vocabulary.is_byte_token.tolist(), self.spec.pieces
+        return {
+            id_: data.decode()
+            for id_, data in enumerate(self.vocabulary.token_bytes)
+            if not partial[id_] and id_ not in left_out and pieces[id_]
+        }
+
+    @property
+    def looks_up_pieces(self) -> bool:
+        """Whether a piece that is an entry is emitted without merging."""
+        model = self.spec.model
+        return isinstance(model, Ranks) or getattr(model, "ignore_merges", False)
+
+    @cached_property
+    def unmerged(self) -> list[int]:
+        from tokwright.parity.unmerged import unmerged_entries
+
+        return unmerged_entries(self.spec)

@@ -1,0 +1,26 @@
+"""A text on its way to the model: after the normalizer, and after the splitter."""
+
+from functools import lru_cache
+
+from tokwright.engines.reference import reference_engine
+from tokwright.engines.reference.library import ReferenceEngine
+from tokwright.inspection.results import Stages
+from tokwright.models import Ranks, SentencePiece
+from tokwright.spans.rewriting import stage_engine
+from tokwright.tokenizer import Tokenizer
+
+
+def text_stages(tokenizer: Tokenizer, text: str) -> Stages:
+    """Added tokens play no part."""
+    engine = stages_of(tokenizer)
+    normalized = engine.normalize(text)
+    return Stages(normalized, engine.split(normalized))
+
+
+@lru_cache(maxsize=16)
+def stages_of(tokenizer: Tokenizer) -> ReferenceEngine:
+    """An engine for `normalize` and `split`."""
+    spec = tokenizer.spec
+    if isinstance(spec.model, Ranks | SentencePiece):
+        return reference_engine(spec)
+    return stage_engine(spec.normalizers, spec.splitters)
