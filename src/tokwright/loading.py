@@ -1,6 +1,7 @@
 """From whatever names a tokenizer to a `Tokenizer` on the right engine."""
 
 import os
+from collections.abc import Iterable
 
 from tokwright.engines.automatic import automatic_engine
 from tokwright.engines.reference import reference_engine
@@ -40,3 +41,10 @@ def load(
     if forced == "reference":
         return Tokenizer(name, reference_engine(source.spec), source)
     return Tokenizer(name, automatic_engine(source.spec, force_fast=forced == "fast"), source)
+
+
+def load_each(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[Tokenizer]:
+    """Load one tokenizer, or each of several."""
+    if isinstance(tokenizers, Iterable) and not isinstance(tokenizers, str):
+        return list(map(load, tokenizers))
+    return [load(tokenizers)]
