@@ -12,11 +12,14 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from tokwright.corpus.options import DOCUMENT_UNITS, INPUT_FORMATS
 from tokwright.errors import TokwrightError
+from tokwright.inspection import characters
+from tokwright.inspection.entries import KINDS
 from tokwright.reports.escaping import printable
 from tokwright.reports.html import render
 from tokwright.tokenizer import Tokenizer
-from tokwright.web import tabs, tokenizing, uploads
+from tokwright.web import searching, tabs, tokenizing, uploads
 from tokwright.web.guards import UPLOAD_PATH, Guard
 from tokwright.web.views import fill
 
@@ -42,21 +45,20 @@ def build(tokenizers: Sequence[Tokenizer]) -> Starlette:
     async def evaluate(request: Request) -> Response:
         query = request.query_params
         fields = {**query, "tokenizers": query.getlist("tokenizers")}
-        question = msgspec.convert(fields, uploads.Question, strict=False)
-        return _json(await uploads.answer(chosen(question.tokenizers), question, request.stream()))
+        upload = msgspec.convert(fields, uploads.Upload, strict=False)
+        return _json(await uploads.evaluated(chosen(upload.tokenizers), upload, request.stream()))
 
     # The first answer builds each tokenizer's tables, and finds one that cannot be shown.
     warm_up = tokenizing.Question(tokenizers=[], text="Ready: 準備", stages=True)
     tokenizing.answer(list(tokenizers), warm_up)
-    index = fill("index", tokenizers=tokenizers, style=render.style(), choices=tabs.selections())
     routes = [
-        Route("/", _constant(index, "text/html")),
+        Route("/", _constant(_index(tokenizers), "text/html")),
         Route("/reports.js", _constant(render.script(), "text/javascript")),
         Mount("/static", StaticFiles(packages=[("tokwright.web", "static")])),
         api("tokenize", tokenizing.Question, tokenizing.answer),
         api("encode", tokenizing.Question, tokenizing.all_ids),
         api("decode", tabs.Decoding, tabs.decoded),
-        api("vocabulary", tabs.Search, tabs.found),
+        api("vocabulary", searching.Search, searching.found),
         api("coverage", tabs.Selection, tabs.covered),
         api("audit", tabs.Choice, tabs.audited),
         Route(UPLOAD_PATH, evaluate, methods=["POST"]),
@@ -66,6 +68,18 @@ def build(tokenizers: Sequence[Tokenizer]) -> Starlette:
         routes=routes,
         middleware=[Middleware(Guard)],
         exception_handlers=dict.fromkeys(refused, _explain),
+    )
+
+
+def _index(tokenizers: Sequence[Tokenizer]) -> str:
+    return fill(
+        "index",
+        tokenizers=tokenizers,
+        style=render.style(),
+        names={"block": characters.blocks().names, "script": characters.scripts().names},
+        kinds=KINDS,
+        input_formats=INPUT_FORMATS,
+        document_units=DOCUMENT_UNITS,
     )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from tokwright.errors import TokwrightError, import_extra
-from tokwright.loading import TokenizerLike, load
+from tokwright.loading import TokenizerLike, load_each
 
 DEFAULT_PORT = 8377
 DEFAULT_TOKENIZERS = (
@@ -45,7 +45,7 @@ def serving(
     uvicorn = import_extra("uvicorn", "web")
     application = import_extra("tokwright.web.application", "web")
     with _listen(port) as listener:
-        app = application.build([load(one) for one in _listed(tokenizers) or DEFAULT_TOKENIZERS])
+        app = application.build(load_each(tokenizers) or load_each(DEFAULT_TOKENIZERS))
         config = uvicorn.Config(
             app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
         )
@@ -58,11 +58,6 @@ def serving(
         finally:
             server.should_exit = True
             thread.join()
-
-
-def _listed(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[TokenizerLike]:
-    several = isinstance(tokenizers, Iterable) and not isinstance(tokenizers, str)
-    return list(tokenizers) if several else [tokenizers]  # type: ignore[call-overload]
 
 
 def _listen(port: int | None) -> socket.socket:

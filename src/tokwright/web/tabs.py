@@ -1,11 +1,15 @@
 """The tabs that ask the library one question, and show its answer."""
 
-import re
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
+import tokwright
+from tokwright.batch import Ids
 from tokwright.errors import TokwrightError
+from tokwright.id_text import parse_ids
 from tokwright.reports.html import render
+from tokwright.reports.html.templating import MOST_ROWS
 from tokwright.results import Result
 from tokwright.tokenizer import Tokenizer
 from tokwright.web.views import fill
@@ -29,11 +33,6 @@ class Decoding(Choice):
 
 
 @dataclass(frozen=True)
-class Search(Choice):
-    query: str
-
-
-@dataclass(frozen=True)
 class Selection(Choice):
     kind: Literal["block", "script", "range"]
     name: str
@@ -44,11 +43,31 @@ def drawn(result: Result) -> Drawn:
     return Drawn(report, render.page_around(result, report))
 
 
-def selections():
-    return {}
+def decoded(tokenizers: list[Tokenizer], question: Decoding) -> Drawn:
+    ids = parse_ids(question.ids)
+    decodings = [_decoding(tokenizer, ids) for tokenizer in tokenizers] if len(ids) else []
+    return Drawn(fill("decoded", decodings=decodings, count=len(ids)))
 
 
-def decoded(t, q): ...
-def found(t, q): ...
-def covered(t, q): ...
-def audited(t, q): ...
+def _decoding(tokenizer: Tokenizer, ids: Ids) -> dict[str, object]:
+    """An id may be in one vocabulary and not in the next, so an error fills only its own card."""
+    try:
+        text = tokenizer.decode(ids)
+    except TokwrightError as error:
+        return {"name": tokenizer.name, "error": str(error)}
+    pieces = [(id_, tokenizer.spec.pieces[id_] or "") for id_ in ids[:MOST_ROWS].tolist()]
+    return {"name": tokenizer.name, "error": None, "text": text, "pieces": pieces}
+
+
+def covered(tokenizers: list[Tokenizer], question: Selection) -> Drawn:
+    selection: dict[str, Any] = {question.kind: question.name} if question.name.strip() else {}
+    return drawn(tokwright.coverage(tokenizers, **selection))
+
+
+def audited(tokenizers: list[Tokenizer], _: Choice) -> Drawn:
+    return _audit(tokenizers[0])
+
+
+@lru_cache(maxsize=16)
+def _audit(tokenizer: Tokenizer) -> Drawn:
+    return drawn(tokwright.audit(tokenizer))

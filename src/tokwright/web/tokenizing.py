@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 
-from tokwright.reports.escaping import printable
-from tokwright.reports.html.tokens import Pane, Row, Style, hexadecimal, pane
+from tokwright.batch import Ragged, offsets_from
+from tokwright.inspection.inspect import token_records
+from tokwright.inspection.results import Token
+from tokwright.inspection.stages import text_stages
+from tokwright.reports.html.tokens import Pane, Style, pane
 from tokwright.spans.spans import Spans, text_spans
+from tokwright.threads import ordered_map
 from tokwright.tokenizer import Tokenizer
 from tokwright.web.views import fill
 
@@ -52,14 +57,14 @@ def answer(tokenizers: list[Tokenizer], question: Question) -> Answer:
     starts = page_starts(text)
     page = _wanted_page(question, starts)
     start, stop = [*starts, len(text)][page : page + 2]
-    encodings = [_Encoding(tokenizer, question) for tokenizer in tokenizers]
+    encodings = list(ordered_map(lambda one: _Encoding(one, question), tokenizers))
     fewest = min((one.tokens for one in encodings if not one.unknown), default=0)
     most = max(one.tokens for one in encodings)
     columns = [
         Column(
             str(fill("column", one=one, fewest=fewest, most=most, alone=len(encodings) == 1)),
             _stages(one.tokenizer, text[start:stop]) if question.stages else "",
-            pane(text, one.rows(start, stop), question.style, start, stop),
+            pane(text, one.between(start, stop), question.style, start, stop),
         )
         for one in encodings
     ]
@@ -85,6 +90,7 @@ def _wanted_page(question: Question, starts: list[int]) -> int:
 @lru_cache(maxsize=8)
 def _spans(tokenizer: Tokenizer, text: str, parse_special: bool) -> Spans:
     """Remembered, so that turning a page of a long text does not encode it again."""
+    tokenizer.engine.expect(len(text))
     return text_spans(tokenizer, text, parse_special=parse_special)
 
 
@@ -93,7 +99,7 @@ class _Encoding:
 
     def __init__(self, tokenizer: Tokenizer, question: Question) -> None:
         self.tokenizer = tokenizer
-        self.characters = len(question.text)
+        self.text = question.text
         self.spans = _spans(tokenizer, question.text, question.parse_special)
         self.before, self.after = (
             tokenizer.spec.template if question.add_special_tokens else ((), ())
@@ -103,30 +109,24 @@ class _Encoding:
         self.unknown = int(np.count_nonzero(ids == tokenizer.spec.unk_id))
         self.byte_tokens = int(tokenizer.vocabulary.is_byte_token[ids].sum())
 
-    def rows(self, start: int, stop: int) -> list[Row]:
+    def between(self, start: int, stop: int) -> list[Token]:
         """The tokens that touch these characters. One that crosses an edge is on both pages."""
-        spans, spec, offset = self.spans, self.tokenizer.spec, len(self.before)
-        is_last = stop == self.characters
-        touches = ((spans.end > start) | (spans.begin >= start)) & ((spans.begin < stop) | is_last)
-        places = np.flatnonzero(touches)
-        columns = (spans.ids.ids, spans.begin, spans.end, spans.byte_begin, spans.byte_end)
-        table = np.column_stack([places + offset, *(one[places] for one in columns)]).tolist()
-        data = spans.texts.data.tobytes()
-        if start == 0:
-            table[:0] = [[number, id_, 0, 0, 0, 0] for number, id_ in enumerate(self.before)]
-        if is_last:
-            numbered = enumerate(self.after, self.tokens - len(self.after))
-            table += [[number, id_, stop, stop, len(data), len(data)] for number, id_ in numbered]
-        pieces = {id_: printable(spec.pieces[id_] or "") for id_ in {row[1] for row in table}}
-        unknown = spec.unk_id
-        return [
-            Row(n, id_, pieces[id_], id_ == unknown, begin, end, *at, hexadecimal(data, *at))
-            for n, id_, begin, end, *at in table
-        ]
+        spans, is_last = self.spans, stop == len(self.text)
+        first = min(np.searchsorted(spans.end, start, "right"), np.searchsorted(spans.begin, start))
+        part = slice(first, None if is_last else np.searchsorted(spans.begin, stop))
+        ids = spans.ids.ids[part]
+        row = Ragged(ids, offsets_from([len(ids)]))
+        shown = Spans(spans.texts, row, spans.byte_begin[part], spans.byte_end[part])
+        template = (() if start else self.before, self.after if is_last else ())
+        tokens = token_records(self.tokenizer, self.text, shown, *template)
+        earlier = int(first) + len(self.before)
+        return (
+            [replace(token, index=token.index + earlier) for token in tokens] if start else tokens
+        )
 
 
 def _stages(tokenizer: Tokenizer, text: str) -> str:
-    return ""
+    return fill("stages", text=text, stages=text_stages(tokenizer, text))
 
 
 def all_ids(tokenizers: list[Tokenizer], question: Question) -> dict[str, str]:

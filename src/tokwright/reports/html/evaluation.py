@@ -9,7 +9,7 @@ from tokwright.evaluation.catalog import METRICS
 from tokwright.evaluation.results import Evaluation, Stats
 from tokwright.reports.html.plots import Series, plot
 from tokwright.reports.html.templating import fill
-from tokwright.reports.html.tokens import pane_of
+from tokwright.reports.html.tokens import pane
 
 # Fixed steps, so that a colour means the same in every report.
 _PREMIUM_STEPS = (0.9, 1.25, 2, 3, 5, 8)
@@ -41,7 +41,7 @@ def view(result: Evaluation) -> Markup:
         is_flattered=_is_flattered,
         frequency_plot=plot(frequencies, "Rank of token", "Occurrences", log_y=True),
         size_plot=_size_plot(result),
-        pane_of=pane_of,
+        pane=pane,
     )
 
 

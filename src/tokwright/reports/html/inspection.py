@@ -5,14 +5,21 @@ from collections import Counter
 from markupsafe import Markup
 
 from tokwright.inspection.results import Audit, Inspection
-from tokwright.reports.html.templating import fill
-from tokwright.reports.html.tokens import MOST_IN_A_REPORT, pane_of
+from tokwright.reports.html.templating import MOST_CHARACTERS, fill
+from tokwright.reports.html.tokens import Pane, pane
 
 _GRAVEST_FIRST = ("fail", "warn", "info", "pass", "skipped")
 
 
 def inspection(result: Inspection) -> Markup:
-    return fill("inspection", result=result, pane_of=pane_of, most_characters=MOST_IN_A_REPORT)
+    return fill("inspection", result=result, opening=_opening)
+
+
+def _opening(result: Inspection) -> Pane:
+    if result.characters <= MOST_CHARACTERS:
+        return pane(result.text, result.tokens)
+    tokens = [token for token in result.tokens if token.begin < MOST_CHARACTERS]
+    return pane(result.text, tokens, stop=MOST_CHARACTERS)
 
 
 def audit(result: Audit) -> Markup:

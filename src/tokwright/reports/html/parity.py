@@ -5,7 +5,10 @@ from os.path import commonprefix
 from markupsafe import Markup
 
 from tokwright.parity.results import CheckResult, DiffResult
-from tokwright.reports.html.templating import fill
+from tokwright.reports.html.templating import counted, fill
+
+_SHORT = 6
+_MOST_CHARACTERS = 500
 
 
 def _shared_ends(ids: list[int], other: list[int]) -> tuple[int, int]:
@@ -14,12 +17,22 @@ def _shared_ends(ids: list[int], other: list[int]) -> tuple[int, int]:
     return head, len(commonprefix([ids[head:][::-1], other[head:][::-1]]))  # type: ignore[list-item]
 
 
+def _describe(text: str) -> str:
+    """What quoting cannot show: the code points of a short input, or how much was left out."""
+    if len(text) > _MOST_CHARACTERS:
+        return f"and {counted(len(text) - _MOST_CHARACTERS, 'more character')}"
+    if len(text) > _SHORT or (text.isascii() and text.isalnum()):
+        return ""
+    return " ".join(f"U+{ord(character):04X}" for character in text)
+
+
 _LAYOUT = {
+    "describe": _describe,
     "shared_ends": _shared_ends,
     "context": 5,
     "most_chips": 60,
     "most_examples": 20,
-    "most_characters": 500,
+    "most_quoted": _MOST_CHARACTERS,
 }
 
 

@@ -3,10 +3,13 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterator
+from dataclasses import is_dataclass
 from importlib import import_module
 
 from markupsafe import Markup
 
+from tokwright.corpus.documents import ReadReport
 from tokwright.reports.html.templating import asset, fill
 from tokwright.results import Result
 
@@ -28,7 +31,19 @@ def body(result: Result) -> Markup:
     module, function = _VIEWS.get(type(result).__name__, "generic.view").split(".")
     content = getattr(import_module(f"{__package__}.{module}"), function)(result)
     signature = getattr(result, "signature", "")
-    return fill("report", title=_title(result), content=content, signature=signature)
+    cautions = list(_reading_messages(result))
+    return fill(
+        "report", title=_title(result), content=content, signature=signature, cautions=cautions
+    )
+
+
+def _reading_messages(holder: object) -> Iterator[str]:
+    """What reading the corpus left out or changed, wherever the result keeps that."""
+    for value in getattr(holder, "__dict__", {}).values():
+        if isinstance(value, ReadReport):
+            yield from value.messages()
+        elif is_dataclass(value):
+            yield from _reading_messages(value)
 
 
 def fragment(result: Result) -> str:

@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from tokwright.reports.escaping import printable
 
+# Longer lists and texts are cut, and say so.
 MOST_ROWS = 1_000
-"""Longer lists are cut, and say so."""
+MOST_CHARACTERS = 20_000
 _PACKAGE = "tokwright.reports.html"
 
 
@@ -70,7 +71,7 @@ class Templates:
         self._environment.filters.update(
             figure=figure, percent=percent, counted=counted, label=label, inline=printable
         )
-        self._environment.globals["most_rows"] = MOST_ROWS
+        self._environment.globals.update(most_rows=MOST_ROWS, most_characters=MOST_CHARACTERS)
 
     def __call__(self, template: str, /, **values: object) -> Markup:
         return Markup(self._environment.get_template(f"{template}.html").render(values))

@@ -10,8 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import takewhile
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -19,13 +18,12 @@ from markupsafe import Markup
 
 from tokwright.inspection.results import Token
 from tokwright.reports.escaping import printable
-from tokwright.spans.groups import _grapheme_edges as grapheme_edges
+from tokwright.spans.groups import whole_graphemes
 
 Style = Literal["text", "pieces", "ids"]
 
-MOST_IN_A_REPORT = 20_000
 _COLOURS = 5
-_MOST_BYTES = 48
+_SHORT_WORD = 20
 _MOST_STRIPES = 4
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
 # A joiner inside an emoji or a Persian word is left to do its work.
@@ -34,85 +32,65 @@ _NEEDS_MARKUP = re.compile(f"[<>&\n\t{_UNSEEN}]|{_IDLE_JOINER}")
 _SHORT_NAMES = {"\r": "CR", "\xad": "SHY", "\u200b": "ZWSP", "\u200c": "ZWNJ", "\u200d": "ZWJ"}
 
 
-class Row(NamedTuple):
-    """A token, as tokens.js reads it."""
-
-    number: int
-    id: int
-    piece: str
-    unknown: bool
-    begin: int
-    end: int
-    byte_begin: int
-    byte_end: int
-    bytes: str
-
-
 Cell = tuple[int, int, int, int]
-"""The text from `begin` to `end`, and the rows from `first` up to `stop` that hold it."""
+"""The text from `begin` to `end`, and the tokens from `first` up to `stop` that hold it."""
 
 
 @dataclass(frozen=True)
 class Pane:
+    """What tokens.js needs to show the tokens and to describe them."""
+
     lines: list[str]
     """Markup that holds no positions, so that an edit changes only its own line."""
     cells: list[Cell]
     """One for each `span` in the lines."""
-    rows: Sequence[Row]
+    rows: list[tuple[int, int, str, int, int, int, int]]
+    """Each token's index, id, piece, span and byte span."""
+    bytes: str
+    """In hexadecimal, from the first token's first byte on."""
 
     def __html__(self) -> Markup:
-        data = msgspec.json.encode({"cells": self.cells, "rows": self.rows}).decode()
+        data = msgspec.json.encode({"cells": self.cells, "rows": self.rows, "bytes": self.bytes})
         return Markup(
             '<div class="tokens" tabindex="0" role="group" data-tokens="{}" '
-            'aria-label="Tokens. The arrow keys step through them.">{}</div>'
-        ).format(data, Markup("".join(self.lines)))
+            'aria-label="Tokens. Use the arrow keys.">{}</div>'
+        ).format(data.decode(), Markup("".join(self.lines)))
 
 
 def pane(
-    text: str, rows: Sequence[Row], style: Style = "text", start: int = 0, stop: int | None = None
+    text: str,
+    tokens: Sequence[Token],
+    style: Style = "text",
+    start: int = 0,
+    stop: int | None = None,
 ) -> Pane:
     """Draw `text[start:stop]`, given in order the tokens that touch it."""
     if style == "text":
         stop = len(text) if stop is None else stop
-        cells = list(_cut(*_whole_graphemes(text, rows, start, stop), start, stop))
+        cut = _cut(*_whole_graphemes(text, tokens, start, stop), start, stop)
+        cells = list(_within_lines(text, cut))
     else:
-        cells = [(row.begin, row.end, place, place + 1) for place, row in enumerate(rows)]
-    lines = [_line(text, rows, line, style) for line in _by_line(text, cells)]
-    return Pane(lines, [cell for cell in cells if cell[2] < cell[3]], rows)
-
-
-def pane_of(text: str, tokens: Iterable[Token], style: Style = "text") -> Pane:
-    """Draw the opening of a result's text, up to `MOST_IN_A_REPORT` characters."""
-    data, stop = text.encode(), min(len(text), MOST_IN_A_REPORT)
-    rows = [
-        Row(
-            *(token.index, token.id, printable(token.piece), token.unknown),
-            *(token.begin, token.end, token.byte_begin, token.byte_end),
-            hexadecimal(data, token.byte_begin, token.byte_end),
-        )
-        for token in takewhile(lambda token: token.begin < stop or stop == len(text), tokens)
-    ]
-    return pane(text, rows, style, 0, stop)
-
-
-def hexadecimal(data: bytes, begin: int, end: int) -> str:
-    if end - begin <= _MOST_BYTES:
-        return data[begin:end].hex(" ")
-    return f"{data[begin : begin + _MOST_BYTES].hex(' ')} and {end - begin - _MOST_BYTES:,} more"
+        cells = [(one.begin, one.end, place, place + 1) for place, one in enumerate(tokens)]
+    pieces = {piece: printable(piece) for piece in {token.piece for token in tokens}}
+    return Pane(
+        [_line(text, tokens, line, style) for line in _by_line(text, cells)],
+        [cell for cell in cells if cell[2] < cell[3]],
+        [
+            (t.index, t.id, pieces[t.piece], t.begin, t.end, t.byte_begin, t.byte_end)
+            for t in tokens
+        ],
+        text.encode()[tokens[0].byte_begin : tokens[-1].byte_end].hex() if tokens else "",
+    )
 
 
 def _whole_graphemes(
-    text: str, rows: Sequence[Row], start: int, stop: int
+    text: str, tokens: Sequence[Token], start: int, stop: int
 ) -> tuple[list[int], list[int]]:
     """The tokens' spans, widened so that one that is only an accent still has room to be seen."""
-    begin = np.clip([row.begin for row in rows], start, stop)
-    end = np.clip([row.end for row in rows], start, stop)
-    if not text[start:stop].isascii():
-        edges = grapheme_edges(text[start:stop]) + start
-        has_text = end > begin
-        begin = edges[np.searchsorted(edges, begin, side="right") - 1]
-        end = np.where(has_text, edges[np.searchsorted(edges, end)], begin)
-    return begin.tolist(), end.tolist()
+    begin = np.array([token.begin for token in tokens], np.int64).clip(start, stop) - start
+    end = np.array([token.end for token in tokens], np.int64).clip(start, stop) - start
+    begin, end = whole_graphemes(text[start:stop], begin, end)
+    return (begin + start).tolist(), (end + start).tolist()
 
 
 def _cut(begins: list[int], ends: list[int], position: int, stop: int) -> Iterator[Cell]:
@@ -136,30 +114,40 @@ def _cut(begins: list[int], ends: list[int], position: int, stop: int) -> Iterat
         yield position, stop, total, total
 
 
+def _within_lines(text: str, cells: Iterable[Cell]) -> Iterator[Cell]:
+    for begin, end, first, stop in cells:
+        while line_end := text.find("\n", begin, max(begin, end - 1)) + 1:
+            yield begin, line_end, first, stop
+            begin = line_end
+        yield begin, end, first, stop
+
+
 def _by_line(text: str, cells: Sequence[Cell]) -> Iterator[list[Cell]]:
-    """Lines end between cells. A line end inside a cell breaks the line where it stands."""
     line: list[Cell] = []
     for cell in cells:
         line.append(cell)
-        if cell[0] < cell[1] and text[cell[1] - 1] == "\n":
+        if text.find("\n", cell[0], cell[1]) >= 0:
             yield line
             line = []
     if line:
         yield line
 
 
-def _line(text: str, rows: Sequence[Row], cells: Sequence[Cell], style: Style) -> str:
+def _line(text: str, tokens: Sequence[Token], cells: Sequence[Cell], style: Style) -> str:
     parts = []
     origin = cells[0][2]
     for begin, end, first, stop in cells:
         if first == stop:
             parts.append(_dropped(text[begin:end]))
             continue
-        row = rows[first]
-        classes = f"c{(first - origin) % _COLOURS}{' unknown' if row.unknown else ''}"
+        token = tokens[first]
+        classes = f"c{(first - origin) % _COLOURS}{' unknown' if token.unknown else ''}"
         if style != "text" or begin == end:
-            shown = row.id if style == "ids" else escape(row.piece)
+            shown = token.id if style == "ids" else escape(printable(token.piece))
             parts.append(f'<span class="{classes} chip">{shown}</span>')
+        elif stop - first == 1 and text[begin] == " " and end - begin < _SHORT_WORD:
+            # A line wraps before such a token, and not between its space and its word.
+            parts.append(f'<wbr><span class="{classes} word">{_shown(text[begin:end])}</span>')
         elif stop - first == 1:
             parts.append(f'<span class="{classes}">{_shown(text[begin:end])}</span>')
         else:

@@ -1,5 +1,7 @@
 """The reports of `train`, `extend` and `prune`."""
 
+from dataclasses import astuple
+
 from markupsafe import Markup
 
 from tokwright.reports.html.plots import Series, plot
@@ -13,6 +15,7 @@ def training(result: Training) -> Markup:
         Series("training text", _points([(size, seen) for size, seen, _ in rows])),
         Series("held-out text", _points([(size, held) for size, _, held in rows])),
     ]
+    series.append(Series("as merges were added", [astuple(point) for point in result.curve]))
     curves = [one for one in series if len(one.points) > 1]
     size_plot = plot(curves, "Vocabulary size", "Bytes per token")
     return fill("training", result=result, rows=rows, size_plot=size_plot)

@@ -2,11 +2,12 @@
 // every pane of its .compare group. tokens.py draws the panes and defines their cells and rows.
 globalThis.tokwrightTokens ??= (() => {
   const MOST_DESCRIBED = 4;
+  const MOST_BYTES = 48;
   const states = new WeakMap();
   let lit = [];
 
-  function setData(pane, { cells, rows }) {
-    states.set(pane, { cells, rows, spans: null, current: -1 });
+  function setData(pane, { cells, rows, bytes }) {
+    states.set(pane, { cells, rows, bytes, spans: null, current: -1 });
   }
 
   function stateOf(pane) {
@@ -38,13 +39,16 @@ globalThis.tokwrightTokens ??= (() => {
     }
   }
 
-  function describe([number, id, piece, , begin, end, byteBegin, byteEnd, bytes]) {
+  function describe({ rows, bytes }, [number, id, piece, begin, end, byteBegin, byteEnd]) {
     const line = document.createElement("div");
+    const own = bytes.substr(2 * (byteBegin - rows[0][5]), 2 * (byteEnd - byteBegin));
+    const pairs = own.slice(0, 2 * MOST_BYTES).match(/../g) ?? ["none"];
+    if (byteEnd - byteBegin > MOST_BYTES) pairs.push("…");
     const facts = {
       token: `#${number}`,
       id,
       piece,
-      bytes: bytes || "none",
+      bytes: pairs.join(" "),
       characters: `${begin}–${end}`,
       "byte span": `${byteBegin}–${byteEnd}`,
     };
@@ -62,7 +66,7 @@ globalThis.tokwrightTokens ??= (() => {
     const state = stateOf(pane);
     state.current = first;
     const rows = state.rows.slice(first, stop);
-    const [begin, end] = [rows[0][4], rows.at(-1)[5]];
+    const [begin, end] = [rows[0][3], rows.at(-1)[4]];
     const group = pane.closest(".compare");
     for (const other of group.querySelectorAll(".tokens")) {
       if (other === pane || !other.checkVisibility()) continue;
@@ -72,7 +76,7 @@ globalThis.tokwrightTokens ??= (() => {
     group
       .querySelector(".readout")
       .replaceChildren(
-        ...rows.slice(0, MOST_DESCRIBED).map(describe),
+        ...rows.slice(0, MOST_DESCRIBED).map((row) => describe(state, row)),
         more > 0 ? `and ${more} more: the arrow keys step through them` : "",
       );
     return light(pane, "picked", (cell) => cell[2] < stop && cell[3] > first);
