@@ -1,8 +1,11 @@
 """What `evaluate` returns. A figure is None where it is undefined, or was not asked for."""
 
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
 
+from tokwright.corpus.documents import ReadReport
+from tokwright.inspection.results import Token
+from tokwright.outputs import StrPath, write_file
 from tokwright.results import Result
 
 Interval = tuple[float, float]
@@ -55,23 +58,12 @@ class Stats:
 
 
 @dataclass(frozen=True)
-class Segment:
-    """A stretch of an example, and its tokens: several where they share a character."""
-
-    text: str
-    ids: list[int]
-    """Empty for text that no token covers."""
-    unknown: bool
-
-
-@dataclass(frozen=True)
 class Example:
-    """The opening of a group's first document. Its segments' texts join up to `text`."""
+    """The opening of a group's first document."""
 
     group: str
     text: str
-    tokens: int
-    segments: list[Segment]
+    tokens: list[Token]
 
 
 @dataclass(frozen=True)
@@ -130,7 +122,15 @@ class Evaluation(Result):
     baseline: str | None
     context: int | None
     metrics: list[str]
-    """The keys of `catalog.METRICS` that were measured, in that table's order."""
+    """The keys of `catalog.METRICS` that tables show, in that table's order."""
     tokenizers: list[TokenizerEvaluation]
     comparisons: list[Comparison]
-    read: Any
+    read: ReadReport
+
+    def to_markdown(self) -> str:
+        """Tables for a model card."""
+        return str(import_module("tokwright.reports.markdown").evaluation_markdown(self))
+
+    def save_csv(self, path: StrPath, *, force: bool = False) -> None:
+        """Write a row for each tokenizer and group, and for each tokenizer's total."""
+        write_file(path, import_module("tokwright.reports.spreadsheet").evaluation_csv(self), force)
