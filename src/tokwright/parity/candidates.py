@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tokwright.engines.reference import reference_engine
 from tokwright.models import WordLevel
+from tokwright.parity.variants import once_per_spec
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
 
@@ -21,9 +22,10 @@ _LONGEST_SHAPE = 10
 _ENTRIES_PER_TEXT = 32
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 _DIGIT, _OTHER_DIGIT = "0", "9"
-_LONG_RUN = re.compile(f"([^{_DIGIT}{_OTHER_DIGIT}\0])\\1{{2,}}")
+_THIRD_OF_A_KIND = re.compile(f"([^{_DIGIT}{_OTHER_DIGIT}\0])(?=\\1\\1)")
 
 
+@once_per_spec
 def entry_texts(spec: Spec) -> list[str]:
     """The text of each vocabulary entry that is whole UTF-8 and not an added token."""
     tokens = list(Vocabulary(spec).token_bytes)
@@ -47,6 +49,7 @@ def _kind(letter: str) -> str:
     return {"Lu": "É", "Lt": "É", "Ll": "é"}.get(category, category[0])
 
 
+@once_per_spec
 def shape_texts(spec: Spec) -> list[str]:
     """One entry for each sequence of character kinds, between each kind of neighbour.
 
@@ -56,7 +59,7 @@ def shape_texts(spec: Spec) -> list[str]:
     texts = [text for text in entry_texts(spec) if len(text) <= _LONGEST_SHAPE and "\0" not in text]
     joined = "\0".join(texts)
     kinds = joined.translate({ord(letter): _kind(letter) for letter in set(joined)})
-    shapes = _LONG_RUN.sub(r"\1\1", kinds).split("\0")
+    shapes = _THIRD_OF_A_KIND.sub("", kinds).split("\0")
     first = dict(zip(reversed(shapes), reversed(texts), strict=False))
     return [f"{side}{text}{side}" for side in _NEIGHBOURS for text in first.values()]
 

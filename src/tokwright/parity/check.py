@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tokwright.engines.engine import PLAIN, Specials
+from tokwright.errors import TokwrightError
 from tokwright.loading import TokenizerLike, load
 from tokwright.outputs import StrPath
 from tokwright.parity import fixture_files
@@ -44,6 +45,11 @@ def check(
     if skip_specials:
         cases = [one for one in cases if one.case.specials == (file.specials or PLAIN)]
     if file.specials is not None:
+        if add_special_tokens > file.specials.add or parse_special > file.specials.parse:
+            raise TokwrightError(
+                f"The ids in {fixtures} were made without that option. Leave out "
+                "--add-special-tokens and --parse-special: the file's own options apply."
+            )
         run = _run(tok, cases, file.specials)
     else:
         run = _run(tok, cases, Specials(add_special_tokens, parse_special), impose=True)

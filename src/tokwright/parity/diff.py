@@ -72,6 +72,8 @@ class _Search:
         for cases, differing, examples in outcomes:
             self._note(CORPUS, cases, differing)
             kept = sorted([*kept, *examples], key=lambda one: len(one[0]))[:_SHRUNK_PER_SOURCE]
+            if not self.complete:
+                break
         self._shrink(CORPUS, kept, specials)
 
     def _note(self, source: str, cases: int, differing: int) -> None:

@@ -95,8 +95,10 @@ def as_json(file: FixtureFile) -> str:
 
 def pair_paths(path: StrPath) -> list[Path]:
     """The .inp and .out file that go with either one, or with their common stem."""
-    stem = Path(path).with_suffix("") if Path(path).suffix.lower() in _PAIR else path
-    return [Path(f"{stem}{suffix}") for suffix in _PAIR]
+    own = Path(path).suffix
+    if own.lower() not in _PAIR:
+        return [Path(f"{path}{suffix}") for suffix in _PAIR]
+    return [Path(path).with_suffix(suffix.upper() if own.isupper() else suffix) for suffix in _PAIR]
 
 
 def as_pair(cases: Sequence[Golden]) -> list[str]:
@@ -126,7 +128,8 @@ def read(path: StrPath) -> FixtureFile:
 def _bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
-            data = b"" if path.stat().st_size > MAX_FILE_BYTES else stream.read(MAX_FILE_BYTES)
+            size = path.stat().st_size  # A pipe has none.
+            data = b"" if size >= MAX_FILE_BYTES else stream.read(size or MAX_FILE_BYTES)
     except OSError as error:
         raise TokwrightError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if not 0 < len(data) < MAX_FILE_BYTES:
@@ -144,17 +147,19 @@ def _read_json(path: Path) -> FixtureFile:
             f"{path} is not a file of fixtures: {error}. "
             'It should be JSON like {"cases": [{"text": "a", "ids": [64]}]}.'
         ) from error
-    recorded = file.options is not None and file.options.parse_special is not None
+    recorded = file.options not in (None, _Options())
     specials = file.options.over(PLAIN) if file.options else PLAIN
     cases = [
         Golden(
-            Case(_whole(row.text), _whole(row.source), row.over(specials), row.proves),
+            Case(
+                _whole(row.text), _whole(row.source), row.over(specials), _whole(row.proves or "")
+            ),
             row.ids,
             len(row.ids) if row.count is None else row.count,
         )
         for row in (*file.cases, *file.special_cases)
     ]
-    generator = _whole(str(file.generator))
+    generator = _whole(file.generator) if isinstance(file.generator, str) else "unknown"
     return FixtureFile(generator, cases, specials if recorded else None, file.tokenizer_sha256)
 
 

@@ -14,10 +14,15 @@ class Guard(Engine):
     """
 
     def __init__(self, engine: Engine, stand_in: Engine | None = None) -> None:
-        self._engine, self._stand_in = engine, stand_in
+        self._engine = engine
+        self._stand_in = Guard(stand_in) if stand_in else None
         self.failures: dict[tuple[str, Specials], str] = {}
         """What the engine did, by input."""
-        self.gave_up = False
+        self._strikes = 0
+
+    @property
+    def gave_up(self) -> bool:
+        return self._strikes >= _MOST_FAILURES
 
     @property
     def name(self) -> str:
@@ -29,7 +34,7 @@ class Guard(Engine):
                 return self._around_failures(batch, specials)
             except InputFailedError as error:
                 self.failures[error.text, specials] = error.what
-                self.gave_up = error.what.startswith("hung") or len(self.failures) >= _MOST_FAILURES
+                self._strikes += _MOST_FAILURES if error.what.startswith("hung") else 1
         return self._substitute(batch, specials)
 
     def _around_failures(self, batch: TextBatch, specials: Specials) -> Ragged:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from tokwright.batch import Ragged, TextBatch
 from tokwright.engines.engine import Specials
@@ -44,7 +43,7 @@ class _Hunter:
         self._pools: tuple[Callable[[], Sequence[str]], ...] = (
             lambda: HARD_TEXTS,
             lambda: generated_texts(_GENERATED),
-            cache(lambda: shape_texts(spec)),
+            lambda: shape_texts(spec),
         )
         self._encoded: dict[int, tuple[TextBatch, Ragged]] = {}
 
