@@ -108,10 +108,10 @@ class Namer:
 
     def stem(self, source: str, split: str) -> str:
         self._count(source, split)
-        stem, copy = f"{_escaped(source)}.{_escaped(split)}", 1
+        stem, copy = f"{escaped(source)}.{escaped(split)}", 1
         while (folded := unicodedata.normalize("NFKC", stem).casefold()) in self._taken:
             copy += 1
-            stem = f"{_escaped(source)}~{copy}.{_escaped(split)}"
+            stem = f"{escaped(source)}~{copy}.{escaped(split)}"
         self._taken.add(folded)
         return stem
 
@@ -132,6 +132,6 @@ class Namer:
             )
 
 
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     safe = _UNSAFE.sub(lambda match: "%" + match[0].encode().hex("%").upper(), name[:_NAME_BYTES])
     return safe.encode()[:_NAME_BYTES].decode(errors="ignore")

@@ -37,16 +37,23 @@ def own_tokens(spec: Spec) -> Frame:
 def choose_frame(
     spec: Spec, bos: str | None = None, eos: str | None = None, *, leading: bool = False
 ) -> Frame:
-    """The frame for tokens named by their spelling, `none`, or None for the tokenizer's own.
+    """The frame that `freeze` writes: the named tokens, else the tokenizer's own."""
+    return written_once(with_named(own_tokens(spec), spec, bos, eos), leading=leading)
 
-    One token in both roles is written once: after each document or, if `leading`, before it.
-    """
-    own = own_tokens(spec)
-    first = own.bos if bos is None else _named(spec, "--bos", bos)
-    last = own.eos if eos is None else _named(spec, "--eos", eos)
-    if first != last:
-        return Frame(first, last)
-    return Frame(first, None) if leading else Frame(None, last)
+
+def with_named(frame: Frame, spec: Spec, bos: str | None, eos: str | None) -> Frame:
+    """A frame with the tokens that a user named, by their spelling or as `none`, put in."""
+    return Frame(
+        frame.bos if bos is None else _named(spec, "--bos", bos),
+        frame.eos if eos is None else _named(spec, "--eos", eos),
+    )
+
+
+def written_once(frame: Frame, *, leading: bool) -> Frame:
+    """One token in both roles goes after each document or, if `leading`, before it."""
+    if frame.bos != frame.eos:
+        return frame
+    return Frame(frame.bos, None) if leading else Frame(None, frame.eos)
 
 
 def _named(spec: Spec, option: str, token: str) -> int | None:

@@ -188,7 +188,7 @@ class _Freeze:
 
     def _manifest(self, writer: StreamWriter, state: Checkpoint) -> Manifest:
         loadable = next(iter(self.tokenizer_files))
-        files, duplicate_ids = writer.finish(loadable), writer.duplicate_ids()
+        files, duplicate_ids = writer.finish([*self.tokenizer_files][-1]), writer.duplicate_ids()
         for name, data in self.tokenizer_files.items():
             (writer.folder / name).write_bytes(data)
             files.append(entry_of(writer.folder / name))

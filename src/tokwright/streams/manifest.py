@@ -1,7 +1,10 @@
 """manifest.json and splits.jsonl, which say what a stream holds and how it was made."""
 
+import codecs
+import hashlib
+import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -11,6 +14,10 @@ from tokwright.errors import TokwrightError
 VERSION = 1
 MANIFEST = "manifest.json"
 RECORDS = "splits.jsonl"
+MAX_MANIFEST_BYTES = 256 << 20
+_SEAL = "manifest_sha256"
+_OURS = {_SEAL, "tokenizer_file", "duplicate_ids"}
+"""Keys by which a manifest of ours is known even when its `generator` is damaged."""
 
 Natural = Annotated[int, Meta(ge=0, lt=1 << 56)]
 TokenId = Annotated[int, Meta(ge=0, lt=1 << 32)]
@@ -77,7 +84,25 @@ class Manifest(Struct):
     files: list[FileEntry]
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+        fields = msgspec.to_builtins(self)
+        sealed = fields | {_SEAL: _seal(fields)}
+        return msgspec.json.format(msgspec.json.encode(sealed), indent=2) + b"\n"
+
+
+def _seal(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def is_sealed(folder: Path) -> bool:
+    """Whether the values in a manifest of ours are still those that were written."""
+    fields = msgspec.json.decode(_content(folder / MANIFEST))
+    return bool(fields.pop(_SEAL, None) == _seal(fields))
+
+
+def _content(path: Path) -> bytes:
+    if path.stat().st_size > MAX_MANIFEST_BYTES:
+        raise TokwrightError(f"{path} is past the limit of {MAX_MANIFEST_BYTES >> 20} MiB.")
+    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 class BareManifest(Struct):
@@ -92,10 +117,11 @@ def read_manifest(folder: Path) -> Manifest | BareManifest | None:
     path = folder / MANIFEST
     if not path.is_file():
         return None
-    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    data = _content(path)
     try:
-        bare = msgspec.json.decode(data, type=BareManifest)
-        if not str(bare.generator).startswith("tokwright"):
+        fields = msgspec.json.decode(data, type=dict)
+        bare = msgspec.convert(fields, BareManifest)
+        if not str(bare.generator).startswith("tokwright") and not fields.keys() >= _OURS:
             return bare
         if isinstance(bare.version, int) and bare.version > VERSION:
             raise TokwrightError(

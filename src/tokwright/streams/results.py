@@ -1,6 +1,6 @@
 """What `freeze` and `verify` return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tokwright.corpus.documents import ReadReport
@@ -39,10 +39,10 @@ class Frozen(Result):
 
 @dataclass(frozen=True)
 class Failure:
-    check: str
     message: str
     file: str | None = None
     document: str | None = None
+    """Its id or, in a stream without ids, `#` and its position."""
     position: int | None = None
     """The token's place within the document, from 0."""
     file_position: int | None = None
@@ -54,6 +54,8 @@ class StreamCheck:
     id: str
     status: Literal["pass", "fail", "skipped"]
     message: str
+    failures: list[Failure] = field(default_factory=list)
+    """The first few."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,4 @@ class Verification(Result):
     """None where the stream does not show its document boundaries."""
     tokens: int
     checks: list[StreamCheck]
-    failures: list[Failure]
-    """The first few of each check."""
     reading: ReadReport | None

@@ -1,9 +1,9 @@
 """Checking the options of a freeze, and storing its tokenizer, before any text is read."""
 
 import re
-from pathlib import Path
 
 from tokwright.errors import TokwrightError
+from tokwright.formats import pack
 from tokwright.formats.source import Source
 from tokwright.streams.layouts import LAYOUTS, Layout
 
@@ -46,14 +46,14 @@ def choose_shard_size(layout: Layout, wanted: int | str | None) -> int | None:
 
 
 def tokenizer_files(source: Source) -> dict[str, bytes]:
-    """What is stored of a tokenizer, by file name. The first loads by itself."""
-    path = source.path or Path()
-    if source.format == "hf" and path.is_file():
-        return {"tokenizer.json": path.read_bytes()}
-    from tokwright.formats import pack
+    """What is stored of a tokenizer, by file name.
 
+    The pack comes first. Unlike the tokenizer's own file, it holds what config files or a family
+    added, so it loads by itself.
+    """
     files = {"tokenizer.pack": pack.write(source.spec)}
     # A GGUF file may hold a model's weights as well.
-    if source.format not in ("gguf", "pack") and path.is_file():
-        files["tokenizer.original"] = path.read_bytes()
+    if source.format not in ("gguf", "pack") and source.path and source.path.is_file():
+        name = "tokenizer.json" if source.format == "hf" else "tokenizer.original"
+        files[name] = source.path.read_bytes()
     return files

@@ -40,7 +40,7 @@ def _gather(runs: list[Run], rows: Rows) -> Ragged:
     ids = np.empty(offsets[-1], runs[0].files[0].dtype)
     for number in np.unique(rows["run"]).tolist():
         run, members = runs[number], np.flatnonzero(rows["run"] == number)
-        shards = np.searchsorted(run.starts[1:-1], rows["start"][members], "right")
+        shards = run.shards(rows["start"][members])
         for shard in np.unique(shards).tolist():
             file, chosen = run.files[shard], members[shards == shard]
             places = file.header + (rows["start"][chosen] - run.starts[shard]) * ids.itemsize

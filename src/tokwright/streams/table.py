@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _ROW = np.dtype(
         ("token_key", "u8"),
     ]
 )
+MAX_LINE_BYTES = 16 << 20
 _BLOCK = 1 << 20
 _DECODER = msgspec.json.Decoder(Record)
 _FAULTS = (msgspec.MsgspecError, ValueError, RecursionError)
@@ -60,6 +62,7 @@ def steps(lengths: Offsets) -> Iterator[slice]:
 
 def table_of_ends(ends: Sequence[Offsets]) -> DocumentTable:
     """The table for runs in which documents end at these positions."""
+    ends = ends or [np.empty(0, np.int64)]
     rows = np.zeros(sum(map(len, ends)), _ROW)
     rows["run"] = np.repeat(np.arange(len(ends)), list(map(len, ends)))
     rows["tokens"] = np.concatenate([np.diff(one, prepend=0) for one in ends])
@@ -68,7 +71,7 @@ def table_of_ends(ends: Sequence[Offsets]) -> DocumentTable:
 
 
 def read_table(path: Path, run_of: Callable[[tuple[str, str]], int]) -> DocumentTable:
-    """Read splits.jsonl. `run_of` gives the run of a source and split."""
+    """Read splits.jsonl. `run_of` gives the run of a source and split, or a ValueError."""
     if not path.is_file():
         raise TokwrightError(f"{path} is missing. Copy or freeze the stream again.")
     parts = [np.empty(0, _ROW)]
@@ -84,7 +87,12 @@ def _lines(path: Path) -> Iterator[tuple[int, Offsets, list[bytes]]]:
     """Blocks of lines, with the first one's number and each one's place in the file."""
     with path.open("rb") as file:
         number, start = 1, file.seek(3 * (file.read(3) == b"\xef\xbb\xbf"))
-        while lines := file.readlines(_BLOCK):
+        while lines := BytesIO(file.read(_BLOCK) + file.readline(MAX_LINE_BYTES)).readlines():
+            if len(lines[-1]) >= MAX_LINE_BYTES:
+                raise TokwrightError(
+                    f"{path}, line {number + len(lines) - 1}: a record is past the limit of "
+                    f"{MAX_LINE_BYTES >> 20} MiB."
+                )
             bounds = np.cumsum([start, *map(len, lines)])
             yield number, bounds[:-1], lines
             number, start = number + len(lines), int(bounds[-1])

@@ -44,17 +44,19 @@ class TokenFile:
         offset = self.header + start * self.dtype.itemsize
         ids = np.fromfile(self.path, self.dtype, count, offset=offset)
         if self.dtype.itemsize > 4 or self.dtype.kind == "f":
-            ids = np.where((ids >= 0) & (ids < 2**32) & (ids == np.floor(ids)), ids, 2**32 - 1)
+            with np.errstate(invalid="ignore"):
+                sound = (ids >= 0) & (ids < 2**32) & (ids == np.floor(ids))
+                return np.where(sound, ids.astype(np.uint32), np.uint32(2**32 - 1))
         return ids.astype(np.uint32, copy=False)
 
 
 @dataclass
 class Run:
-    """The shards of one source and split."""
+    """Files that follow one another, such as the shards of one source and split."""
 
-    source: str
-    split: str | None
     files: list[TokenFile]
+    source: str | None = None
+    split: str | None = None
 
     @cached_property
     def starts(self) -> Offsets:
@@ -64,9 +66,13 @@ class Run:
     def tokens(self) -> int:
         return int(self.starts[-1])
 
+    def shards(self, positions: Offsets) -> Offsets:
+        """The number of the file that holds each position of the run."""
+        return np.searchsorted(self.starts[1:-1], positions, "right")
+
     def locate(self, position: int) -> tuple[TokenFile, int]:
         """The file that holds a position of the run, and the position within it."""
-        index = int(np.searchsorted(self.starts[1:-1], position, "right"))
+        index = int(self.shards(np.array([position]))[0])
         return self.files[index], position - int(self.starts[index])
 
     def read(self, start: int, stop: int) -> Ids:
@@ -86,7 +92,7 @@ def listed_runs(folder: Path, entries: list[FileEntry], dtype: str, header: int)
     runs: dict[tuple[str, str | None], Run] = {}
     for entry in entries:
         if entry.source is not None:
-            run = runs.setdefault((entry.source, entry.split), Run(entry.source, entry.split, []))
+            run = runs.setdefault((entry.source, entry.split), Run([], entry.source, entry.split))
             file = TokenFile(folder / entry.name, stored_type(dtype), entry.tokens or 0, header)
             run.files.append(file)
     return list(runs.values())

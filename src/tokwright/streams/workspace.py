@@ -1,5 +1,6 @@
 """The hidden folder in which a stream grows until it is whole, and from which a freeze resumes."""
 
+import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from tokwright.outputs import StrPath, write_file
 from tokwright.streams.manifest import MANIFEST, FileEntry, Manifest, read_manifest
 
 _HIDDEN = ".unfinished"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Checkpoint(Struct):
@@ -28,6 +30,16 @@ class Checkpoint(Struct):
     """Whether files of this freeze may already be in the target."""
 
 
+def _beside(target: Path) -> Path:
+    return target.parent / f".{target.name[:100]}{_HIDDEN}"
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Whether a freeze into this folder has begun and not ended."""
+    begun = (folder / _HIDDEN).exists() or _beside(folder.resolve()).exists()
+    return begun and not (folder / MANIFEST).exists()
+
+
 class Workspace:
     """Lies beside a new target, which then appears in one step, and inside one that exists."""
 
@@ -37,12 +49,13 @@ class Workspace:
         self.shown, self.target, self._force = out, Path(out).resolve(), force
         if self.target.exists() and not self.target.is_dir():
             raise TokwrightError(f"{out} exists and is not a folder. Choose another name.")
-        beside = self.target.parent / f".{self.target.name[:100]}{_HIDDEN}"
+        beside = _beside(self.target)
         inside = self.target.exists() and not beside.exists()
         self.root = self.target / _HIDDEN if inside else beside
         self._checkpoint = self.root / "checkpoint.json"
         self.staged, self.unshuffled = self.root / "staged", self.root / "unshuffled"
-        self._check_free()
+        if not self.root.exists():
+            self._check_free()
 
     def _check_free(self) -> None:
         saved = self._saved()
@@ -72,7 +85,18 @@ class Workspace:
         except Timeout as error:
             raise TokwrightError(f"Another freeze is writing {self.shown}. Wait for it.") from error
         try:
+            if (self.target / MANIFEST).exists() and not any(self.staged.glob("*")):
+                # An earlier run was stopped between publishing and tidying up.
+                self._checkpoint.unlink(missing_ok=True)
+            self._check_free()
             yield self
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            raise TokwrightError(
+                f"{self.shown} could not be written: {error.strerror}. "
+                "Make room, and run the same command to resume."
+            ) from error
         finally:
             if not self._checkpoint.exists():
                 shutil.rmtree(self.root, ignore_errors=True)

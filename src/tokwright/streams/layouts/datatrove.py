@@ -6,7 +6,7 @@ import numpy as np
 
 from tokwright.batch import Counts
 from tokwright.errors import TokwrightError
-from tokwright.streams.layouts.layout import Layout
+from tokwright.streams.layouts.layout import Layout, read_index
 from tokwright.streams.token_files import TokenFile, stored_type
 
 _WIDTHS = {"2": "uint16", "4": "uint32"}
@@ -23,7 +23,7 @@ class Datatrove(Layout):
     name = "datatrove"
     suffix = ".ds"
     narrow_below = 65537
-    parses_special = True
+    index_suffix = ".ds.index"
 
     def complete(self, path: Path, dtype: str, lengths: Counts, tokenizer: str) -> list[Path]:
         index, metadata = path.with_suffix(".ds.index"), path.with_suffix(".ds.metadata")
@@ -35,7 +35,7 @@ class Datatrove(Layout):
 
     def open(self, path: Path, dtype: str | None) -> TokenFile:
         index, metadata = path.with_suffix(".ds.index"), path.with_suffix(".ds.metadata")
-        data = index.read_bytes()
+        data = read_index(index)
         ends = np.frombuffer(data, "<i8", len(data) // 8)
         if len(data) % 8 or (ends < 0).any() or (np.diff(ends) < 0).any() or (ends >> 56).any():
             raise TokwrightError(f"{index.name} is not a rising list of 64-bit document ends.")

@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from tokwright.batch import Counts
+from tokwright.errors import TokwrightError
 from tokwright.streams.token_files import TokenFile, stored_type
+
+
+def read_index(path: Path) -> bytes:
+    if not path.is_file():
+        raise TokwrightError(f"Its index, {path.name}, is missing.")
+    return path.read_bytes()
 
 
 class Layout:
@@ -17,8 +24,8 @@ class Layout:
     most_tokens = 1 << 56
     """In one file."""
     separator_leads = False
-    parses_special = False
-    """Whether the format's own writer reads special tokens in text."""
+    index_suffix: str | None = None
+    """Of the file that says where documents end."""
 
     def complete(self, path: Path, dtype: str, lengths: Counts, tokenizer: str) -> list[Path]:
         """Fill in the header of a file of documents this long. Return the files made beside it."""

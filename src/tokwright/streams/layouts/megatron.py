@@ -7,7 +7,7 @@ import numpy as np
 
 from tokwright.batch import Counts, offsets_from
 from tokwright.errors import TokwrightError
-from tokwright.streams.layouts.layout import Layout
+from tokwright.streams.layouts.layout import Layout, read_index
 from tokwright.streams.token_files import TokenFile, stored_type
 
 _MAGIC = b"MMIDIDX\0\0"
@@ -28,7 +28,7 @@ class Megatron(Layout):
     name = "megatron"
     wide_type = "int32"
     narrow_below = 65500
-    parses_special = True
+    index_suffix = ".idx"
 
     def complete(self, path: Path, dtype: str, lengths: Counts, tokenizer: str) -> list[Path]:
         index = path.with_suffix(".idx")
@@ -37,7 +37,7 @@ class Megatron(Layout):
 
     def open(self, path: Path, dtype: str | None) -> TokenFile:
         index = path.with_suffix(".idx")
-        data = index.read_bytes()
+        data = read_index(index)
         magic, version, code, count, entries = _HEADER.unpack_from(data.ljust(_HEADER.size))
         if magic != _MAGIC or version != 1 or not 1 <= code <= len(_TYPES):
             raise TokwrightError(f"{index.name} does not start as a Megatron index does.")

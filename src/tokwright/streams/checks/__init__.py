@@ -1,0 +1,1 @@
+"""The checks of `verify`, by what they read: files, stored documents, or the corpus."""
