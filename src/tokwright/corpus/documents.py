@@ -16,7 +16,7 @@ from tokwright.batch import TextBatch
 from tokwright.corpus.options import BATCH_BYTES
 
 Column = Any
-"""One value for each document, as it was stored: a list, or an Arrow array."""
+"""One value for each document, as it was stored: a list, or anything with `to_pylist`."""
 
 Outcome = TypeVar("Outcome")
 

@@ -102,7 +102,7 @@ def read_file(file: CorpusFile, options: ReadOptions) -> Iterator[Pending]:
     with closing(raw_blocks(file)) as stored:
         blocks = utf8_blocks(stored, file, options)
         if file.kind in _PLAIN:
-            yield from _PLAIN[file.kind](_noting_json(blocks, file, options), file, options)
+            yield from _PLAIN[file.kind](noting_json(blocks, file, options), file, options)
         elif file.kind == "jsonl":
             yield from jsonl.read(blocks, file, options)
         else:
@@ -111,9 +111,7 @@ def read_file(file: CorpusFile, options: ReadOptions) -> Iterator[Pending]:
             yield from reader.read(blocks, file, options)
 
 
-def _noting_json(
-    blocks: Iterator[bytes], file: CorpusFile, options: ReadOptions
-) -> Iterator[bytes]:
+def noting_json(blocks: Iterator[bytes], file: CorpusFile, options: ReadOptions) -> Iterator[bytes]:
     head = next(blocks)
     unsaid = file.kind == "line" and not options.input_format
     if unsaid and head.startswith(b"{") and _starts_with_record(head, options):

@@ -29,5 +29,5 @@ def map_batches(
     else:
         from tokwright.corpus.cluster import map_on_ray
 
-        tallies = map_on_ray(function, corpus, options, ray)
+        tallies = map_on_ray(function, corpus, options, ray, threads)
     return corpus.tally(tallies, progress)

@@ -5,8 +5,9 @@ import io
 import re
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -14,13 +15,21 @@ from typing import IO, Any
 import numpy as np
 
 from tokwright.corpus.files import STDIN, CorpusFile
-from tokwright.corpus.options import BATCH_BYTES, ReadOptions, check_document_size, check_expansion
+from tokwright.corpus.options import (
+    BATCH_BYTES,
+    MAX_EXPANSION,
+    ReadOptions,
+    check_document_size,
+    check_expansion,
+)
 from tokwright.errors import TokwrightError
 
 _COMPRESSION = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18)"
     rb"|(?P<xz>\xfd7zXZ\0)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P\x90))"
 )
+_SIP = 1 << 14
+"""A decompressor gets this much at a time, so that its rate of expansion is known closely."""
 _WIDE_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -36,6 +45,10 @@ def explained(file: CorpusFile) -> Iterator[None]:
         yield
     except (TokwrightError, MemoryError):
         raise
+    except FileNotFoundError as error:
+        raise TokwrightError(
+            f"{file.shown} is no longer there. On Ray, every node must see it at the same path."
+        ) from error
     except Exception as error:
         raise TokwrightError(
             f"{file.shown} cannot be read: {str(error).rstrip('.')}. "
@@ -66,20 +79,23 @@ def is_compressed(file: CorpusFile) -> bool:
         return compression_of(stream.read(16)) is not None
 
 
-class _Rejoined(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot seek."""
+class _Metered(io.RawIOBase):
+    """A stream with its first bytes put back, since a pipe cannot seek, and a byte count."""
 
     def __init__(self, head: bytes, rest: IO[bytes]) -> None:
         self._head, self._rest = io.BytesIO(head), rest
+        self.given = 0
 
     def readable(self) -> bool:
         return True
 
-    def read(self, size: int = -1) -> bytes:
-        return self._head.read(size) or self._rest.read(size)
+    def read(self, size: int = _SIP) -> bytes:
+        data = self._head.read(min(size, _SIP)) or self._rest.read(min(size, _SIP))
+        self.given += len(data)
+        return data
 
 
-def _decompressed(stream: Any, codec: str) -> Any:
+def _decompressor(stream: Any, codec: str) -> Any:
     if codec == "xz":
         import lzma
 
@@ -89,19 +105,29 @@ def _decompressed(stream: Any, codec: str) -> Any:
     return pa.CompressedInputStream(stream, codec)
 
 
+def _decompressed(stored: _Metered, codec: str, size: int, file: CorpusFile) -> Iterator[bytes]:
+    """What swells like a bomb is held back, so that no job works on it before it is refused."""
+    held: deque[bytes] = deque()
+    total = 0
+    with _decompressor(stored, codec) as stream:
+        while block := stream.read(size):
+            held.append(block)
+            total += len(block)
+            check_expansion(total, stored.given, file.shown)
+            while held and total <= MAX_EXPANSION * stored.given:
+                yield held.popleft()
+    while held:
+        yield held.popleft()
+
+
 def raw_blocks(file: CorpusFile, size: int = BATCH_BYTES) -> Generator[bytes, None, None]:
     """The decompressed bytes."""
-    with explained(file), ExitStack() as stack:
-        stream = stack.enter_context(open_stored(file))
+    with explained(file), open_stored(file) as stream:
         block = stream.read(size)
         if codec := compression_of(block):
-            stream = stack.enter_context(_decompressed(_Rejoined(block, stream), codec))
-            block = stream.read(size)
-        total = 0
+            yield from _decompressed(_Metered(block, stream), codec, size, file)
+            return
         while block:
-            total += len(block)
-            if codec:
-                check_expansion(total, file.stored_size, file.shown)
             yield block
             block = stream.read(size)
 
@@ -162,27 +188,32 @@ def _transcoded(blocks: Iterable[bytes], file: CorpusFile, encoding: str) -> Ite
         yield text
 
 
+def is_utf8(block: bytes) -> bool:
+    try:
+        return block.isascii() or bool(block.decode())
+    except UnicodeDecodeError:
+        return False
+
+
 def count_newlines(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
 
 
 def whole_lines(blocks: Iterable[bytes], file: CorpusFile) -> Iterator[bytes]:
     """The same bytes, cut only after a line end. The last line is given one if it has none."""
-    held: list[bytes | memoryview] = []
-    size = 0
+    held = io.BytesIO()  # It grows in place and gives its bytes away, so a long line is held once.
     for block in blocks:
         # A CR that ends the block may be the first half of a CRLF.
         cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
         if cut:
-            lines = b"".join([*held, memoryview(block)[:cut]])
-            held, size = [], 0
-            yield lines
-        held.append(block[cut:])
-        size += len(block) - cut
-        check_document_size(size, file.shown)
-    if size:
-        lines, held = b"".join([*held, b"\n"]), []
-        yield lines
+            held.write(memoryview(block)[:cut])
+            yield held.getvalue()
+            held = io.BytesIO()
+        held.write(memoryview(block)[cut:])
+        check_document_size(held.tell(), file.shown)
+    if held.tell():
+        held.write(b"\n")
+        yield held.getvalue()
 
 
 def numbered_lines(

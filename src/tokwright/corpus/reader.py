@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from tokwright.errors import TokwrightError
 from tokwright.outputs import StrPath
 
 log = logging.getLogger(__name__)
+
+_CORPUS_FILE = re.compile(r"\S+\.(jsonl?|ndjson|parquet|arrow|[ct]sv|txt|gz|zst|bz2|xz)")
 
 Item = TypeVar("Item")
 Progress = Callable[[int, int], None]
@@ -151,7 +154,7 @@ CorpusLike = Corpus | StrPath | Iterable[Any]
 def as_corpus(value: CorpusLike, **options: Any) -> Corpus:
     """A `Corpus` as it is; a path, or a list of paths; or any other iterable as the texts.
 
-    A list of strings is taken for paths only if each is the path of something that exists.
+    A list of strings is taken for paths only if each is spelled as one, and exists.
     """
     if isinstance(value, Corpus):
         given = [name for name, one in options.items() if one != getattr(ReadOptions(), name)]
@@ -162,13 +165,22 @@ def as_corpus(value: CorpusLike, **options: Any) -> Corpus:
         return Corpus(value, **options)
     if not isinstance(value, Iterable) or isinstance(value, bytes):
         raise TokwrightError(f"A corpus is paths or texts, not {type(value).__name__}.")
-    if isinstance(value, list | tuple) and value and all(map(_is_path, value)):
+    if isinstance(value, list | tuple) and value and all(map(_looks_like_path, value)):
+        unknown = [one for one in value if isinstance(one, str) and not os.path.lexists(one)]
+        if unknown:
+            raise TokwrightError(
+                f"These strings look like paths, but there is no file {unknown[0]!r}. Say which "
+                "they are: Corpus([...]) for paths, globs and URLs, or Corpus.from_texts([...])."
+            )
         return Corpus(value, **options)
     return Corpus.from_texts(value, **options)
 
 
-def _is_path(item: object) -> bool:
+def _looks_like_path(item: object) -> bool:
     if not isinstance(item, str):
         return isinstance(item, os.PathLike)
-    spelled_so = len(item) < 4096 and item.strip("./") and ("/" in item or Path(item).suffix)
-    return bool(spelled_so) and os.path.lexists(item)
+    if len(item) > 4096 or not item.strip("./"):
+        return False
+    return bool(_CORPUS_FILE.fullmatch(item)) or (
+        ("/" in item or bool(Path(item).suffix)) and os.path.lexists(item)
+    )

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from operator import attrgetter
@@ -13,9 +14,12 @@ import numpy as np
 from tokwright.batch import TextBatch
 from tokwright.corpus.documents import DocumentBatch, Pending
 from tokwright.corpus.files import CorpusFile
-from tokwright.corpus.opening import numbered_lines
-from tokwright.corpus.options import ReadOptions
+from tokwright.corpus.opening import is_utf8, numbered_lines
+from tokwright.corpus.options import BATCH_BYTES, ReadOptions
 from tokwright.corpus.records import BatchBuilder, field_value
+
+_KERNELS = "tokwright.engines.fast.jit"
+"""Loading Numba takes longer than it saves here, so it is used once an engine has loaded it."""
 
 
 def read(
@@ -51,6 +55,12 @@ def _column(records: list[Any], name: str, slots: dict[str, str]) -> list[Any]:
 
 
 def _parse(block: bytes, numbers: range, file: CorpusFile, options: ReadOptions) -> DocumentBatch:
+    """Three parsers give the same batch. Each leaves what it is unsure of to a slower one."""
+    if len(block) > BATCH_BYTES // 2 and _KERNELS in sys.modules:
+        from tokwright.corpus.inputs.jsonl_fast import parse
+
+        if (batch := parse(block, numbers, file, options)) is not None:
+            return batch
     try:
         return _parse_sound(block, numbers, file, options)
     except (msgspec.MsgspecError, ValueError, TypeError, RecursionError):
@@ -61,6 +71,8 @@ def _parse_sound(
     block: bytes, numbers: range, file: CorpusFile, options: ReadOptions
 ) -> DocumentBatch:
     """All lines at once. Any fault raises, and sends the block to `_parse_each`."""
+    if not is_utf8(block):
+        raise ValueError("The decoder would check only the fields that it builds.")
     decoder, slots = _decoder(options.columns)
     records = decoder.decode_lines(block)
     positions = np.arange(numbers.start, numbers.stop)

@@ -9,10 +9,11 @@ import numpy as np
 from tokwright.batch import TextBatch, offsets_from
 from tokwright.corpus.documents import DocumentBatch, Pending
 from tokwright.corpus.files import CorpusFile
-from tokwright.corpus.opening import numbered_lines
+from tokwright.corpus.opening import is_utf8, numbered_lines
 from tokwright.corpus.options import ReadOptions, check_document_size
 from tokwright.corpus.records import BatchBuilder, ready
 
+_EMPTY_LINES = re.compile(rb"\n\n+")
 # Blank lines, after the line end that is put in front of each block.
 _GAP = re.compile(rb"\n(?:[ \t]*+\n)++")
 
@@ -27,27 +28,22 @@ def read_lines(
 def _parse_lines(
     block: bytes, numbers: range, file: CorpusFile, options: ReadOptions
 ) -> DocumentBatch:
-    if not _is_utf8(block):
+    if not is_utf8(block):
         builder = BatchBuilder(file, options)
         for number, line in zip(numbers, block.split(b"\n"), strict=False):
             if line:
                 builder.add(number, line + b"\n" * options.line_ends)
         return builder.finish()
-    data = np.frombuffer(block, np.uint8)
-    kept = data != 10
-    ends = np.flatnonzero(~kept)
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
     lengths = np.diff(ends, prepend=-1) - 1
-    filled = np.flatnonzero(lengths)
-    kept[ends[filled]] = options.line_ends
-    texts = TextBatch(data[kept], offsets_from(lengths[filled] + options.line_ends))
+    filled = np.flatnonzero(lengths != 0)
+    if not options.line_ends:
+        block = block.replace(b"\n", b"")
+    elif len(filled) < len(ends):
+        block = _EMPTY_LINES.sub(b"\n", block).lstrip(b"\n")
+    offsets = offsets_from(lengths[filled] + options.line_ends)
+    texts = TextBatch(np.frombuffer(block, np.uint8), offsets)
     return DocumentBatch(texts, file.name, filled + numbers.start, field_names=options.fields)
-
-
-def _is_utf8(block: bytes) -> bool:
-    try:
-        return block.isascii() or bool(block.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def read_paragraphs(
