@@ -10,6 +10,7 @@ from tokwright.engines.reference import reference_engine
 from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats import patterns
 from tokwright.formats.families import family_named
+from tokwright.formats.hf_config import TOKEN_LISTS
 from tokwright.formats.roles import conventional_roles
 from tokwright.formats.sentencepiece_translation import as_sentencepiece
 from tokwright.formats.translation import as_tokenizers
@@ -35,7 +36,7 @@ def blank_spec(design: Design, like: Spec | None) -> Spec:
     spec = replace(spec, chat_template=design.chat_template or spec.chat_template)
     if design.chat_template:
         spec = replace(spec, config={k: v for k, v in spec.config.items() if k != "chat_template"})
-    spec = with_model(spec, _blank_model(spec))
+    spec = with_model(listing(spec, design.special_tokens), _blank_model(spec))
     if design.pattern:
         reference_engine(spec).split("Fail early on a pattern that cannot be read.")
     return spec
@@ -106,6 +107,15 @@ def check_specials(names: Iterable[str]) -> None:
                 f"{name!r} cannot be a special token: it is needed for ordinary text, or cannot "
                 "be printed. Spell one with two or more visible characters, as in <|name|>."
             )
+
+
+def listing(spec: Spec, names: Iterable[str]) -> Spec:
+    """The Spec with a config that names these special tokens, unless a role already does."""
+    others = [name for name in names if name not in spec.roles.values()]
+    lists = [key for key in TOKEN_LISTS if isinstance(spec.config.get(key), list)]
+    listed = [*dict.fromkeys([*(name for key in lists for name in spec.config[key]), *others])]
+    config = dict.fromkeys([TOKEN_LISTS[0], *lists], listed) if others else {}
+    return replace(spec, config={**spec.config, **config})
 
 
 def _roles(spec: Spec, design: Design, *, given: bool) -> dict[str, str]:

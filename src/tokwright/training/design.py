@@ -5,10 +5,17 @@ from dataclasses import dataclass, replace
 
 from tokwright.errors import TokwrightError
 from tokwright.formats.tokenizer_json import MAX_IDS
+from tokwright.formats.validation import MAX_TOKEN_LENGTH
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 ROLES = ("bos", "eos", "pad", "unk")
 
+BYTE_PIECE_CHARACTERS = "<>x0123456789ABCDEF"
+"""A Unigram model without these has no other way to spell the text `<0x41>` in tokenizer.json
+than by the byte piece of that name, which decodes as `A`."""
+
+LONGEST_TOKEN = MAX_TOKEN_LENGTH // 2
+"""Repetitive text would give tokens of any length, in a file that could not be loaded."""
 _SENTENCEPIECE_MAX_LENGTH = 512
 
 
@@ -44,7 +51,8 @@ class Design:
             raise TokwrightError("--family and --pattern both choose the split. Give one of them.")
         for size in self.vocab_size:
             check_range("vocab-size", size, 1, MAX_IDS)
-        longest = _SENTENCEPIECE_MAX_LENGTH if self.sentencepiece else 1 << 30
+        by_library = self.sentencepiece or self.algorithm == "unigram"
+        longest = _SENTENCEPIECE_MAX_LENGTH if by_library else LONGEST_TOKEN
         check_range("max-token-length", self.max_token_length, 1, longest)
         check_range("min-frequency", self.min_frequency, 0, 1 << 40)
         check_range("character-coverage", self.character_coverage, 0.98, 1)

@@ -13,7 +13,7 @@ from tokwright.outputs import StrPath
 from tokwright.spec import AddedToken, Spec
 from tokwright.tokenizer import Tokenizer, redo_on_mismatch
 from tokwright.training.adaptation import save_adaptation
-from tokwright.training.blanks import check_specials
+from tokwright.training.blanks import check_specials, listing
 from tokwright.training.continuation import (
     NewToken,
     appended,
@@ -101,7 +101,7 @@ def _with_specials(spec: Spec, names: list[str]) -> Spec:
     for name in spec.piece_ids.keys() & names:
         raise TokwrightError(f"{name!r} is an ordinary word of the corpus. Spell it <|{name}|>.")
     added = [AddedToken(id_, name) for id_, name in enumerate(names, spec.size)]
-    spec = replace(spec, added_tokens=(*spec.added_tokens, *added))
+    spec = listing(replace(spec, added_tokens=(*spec.added_tokens, *added)), names)
     return appended(spec, []) if isinstance(spec.model, SentencePiece) else spec
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokwright.batch import Bytes, Offsets, TextBatch
+from tokwright.engines.fast.intrinsics import load_64
 from tokwright.engines.fast.jit import inlined, kernel
-from tokwright.training._pf import load_u64
 
 Fingerprints = NDArray[np.uint64]
 Draws = NDArray[np.float64]
@@ -32,7 +32,7 @@ def _fingerprint(data: Bytes, offsets: Offsets, found: Fingerprints) -> None:
         at, end = offsets[text], offsets[text + 1]
         state = _stir(np.uint64(end - at + 1))
         while at + 8 <= end:
-            state = _stir(state ^ load_u64(data, at))
+            state = _stir(state ^ np.uint64(load_64(data, at)))
             at += 8
         rest = np.uint64(0)
         for place in range(at, end):

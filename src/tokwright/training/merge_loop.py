@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokwright.engines.fast.intrinsics import prefetch
 from tokwright.engines.fast.jit import inlined, kernel, routine
-from tokwright.training._pf import prefetch
 from tokwright.training.pair_index import (
     BEGIN,
     BLOCK_BITS,

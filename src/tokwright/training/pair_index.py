@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokwright.engines.fast.intrinsics import prefetch
 from tokwright.engines.fast.jit import inlined, kernel, routine
-from tokwright.training._pf import prefetch
 
 GAP = 0
 BLOCK_BITS = 7

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from tokwright.outputs import StrPath
 from tokwright.spec import SPACE_MARK, Spec
 from tokwright.tokenizer import redo_on_mismatch
 from tokwright.training.adaptation import save_adaptation
+from tokwright.training.design import BYTE_PIECE_CHARACTERS
 from tokwright.training.intake import Intake, Machines
 from tokwright.training.renumbering import with_model
 from tokwright.training.report import Adaptation
@@ -51,7 +52,7 @@ def prune(
     base = load(tokenizer)
     portable = as_tokenizers(base.spec)
     spec = base.spec if isinstance(base.spec.model, SentencePiece) else portable
-    needed = _needed(spec)
+    needed = _needed(spec, portable.model)
     parts = _parts(portable.model) if isinstance(portable.model, Bpe) else {}
     present = np.array([piece is not None for piece in spec.pieces])
     needed[list(_with_ancestors(np.flatnonzero(needed).tolist(), parts))] = True
@@ -78,7 +79,7 @@ def prune(
         )
 
 
-def _needed(spec: Spec) -> Mask:
+def _needed(spec: Spec, portable_model: Model) -> Mask:
     """Added tokens, and the entries without which some text could no longer be spelled."""
     model, vocabulary = spec.model, Vocabulary(spec)
     if isinstance(model, WordLevel):
@@ -92,11 +93,12 @@ def _needed(spec: Spec) -> Mask:
         needed[:] = [len(text.decode()) == 1 for text in vocabulary.token_bytes]
         if not isinstance(model, Bpe):
             needed |= [not _can_be_spelled(piece or "", spec) for piece in spec.pieces]
-    others = (spec.unk_id, spec.piece_ids.get(SPACE_MARK) if vocabulary.marks_spaces else None)
+    characters = SPACE_MARK if vocabulary.marks_spaces else ""
+    if vocabulary.fallback_bytes and not isinstance(portable_model, Bpe):
+        characters += BYTE_PIECE_CHARACTERS
+    others = [spec.unk_id, *map(spec.piece_ids.get, characters), *chain(*spec.template)]
+    others += [token.id for token in spec.added_tokens]
     needed[[id_ for id_ in others if id_ is not None]] = True
-    needed[[*spec.template[0], *spec.template[1], *(token.id for token in spec.added_tokens)]] = (
-        True
-    )
     if isinstance(model, SentencePiece):
         needed[np.flatnonzero(model.kinds == PieceKind.USER_DEFINED)] = True
     return needed

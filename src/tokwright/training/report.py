@@ -12,6 +12,8 @@ REPORT_FILE = "tokenizer_report.json"
 @dataclass(frozen=True)
 class CommonToken:
     token: str
+    """As the vocabulary spells it."""
+    text: str
     id: int
     count: int
 
@@ -93,6 +95,7 @@ class Training(Result):
     curve: list[CurvePoint]
     """Compression of the training words as merges were added. Only byte-level BPE has one."""
     longest_tokens: list[str]
+    """Their texts. Long ones often show boilerplate in the corpus."""
     sentencepiece: SentencePieceNotes | None
     warnings: list[str]
 

@@ -5,17 +5,28 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import TextBatch, offsets_from
-from tokwright.training.fingerprints import Draws
+from tokwright.batch import Bytes, Offsets, TextBatch, offsets_from
+from tokwright.engines.fast.jit import kernel
+from tokwright.training.fingerprints import Draws, read_only
+
+
+@kernel
+def _copy_texts(data: Bytes, starts: Offsets, offsets: Offsets, copied: Bytes) -> None:
+    for text in range(len(starts)):
+        start, to = np.uint64(starts[text]), np.uint64(offsets[text])
+        for at in range(np.uint64(offsets[text + 1]) - to):
+            copied[to + at] = data[start + at]
 
 
 def select(texts: TextBatch, chosen: NDArray[np.bool_]) -> TextBatch:
     """The chosen texts, in order. All of them are not copied."""
     if chosen.all():
         return texts
-    lengths = texts.lengths
-    data = texts.data[np.repeat(chosen, lengths)] if chosen.any() else texts.data[:0].copy()
-    return TextBatch(data, offsets_from(lengths[chosen]))
+    starts = texts.offsets[:-1][chosen]
+    offsets = offsets_from(texts.offsets[1:][chosen] - starts)
+    data = np.empty(offsets[-1], np.uint8)
+    _copy_texts(read_only(texts.data), starts, offsets, data)
+    return TextBatch(data, offsets)
 
 
 class Candidates(NamedTuple):

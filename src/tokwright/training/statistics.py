@@ -19,6 +19,7 @@ from tokwright.training.report import CommonToken, Statistics
 Total = TypeVar("Total", int, Counts)
 
 _COMMON_TOKENS = 20
+_LONGEST_TOKENS = 10
 
 
 def _size(sample: Sequence[TextBatch]) -> int:
@@ -39,6 +40,18 @@ def running(spec: Spec) -> Tokenizer:
     return Tokenizer("new", automatic_engine(spec), Source(spec, "hf", ""))
 
 
+def _text(tokenizer: Tokenizer, id_: int) -> str:
+    return tokenizer.vocabulary.token_bytes[id_].decode(errors="backslashreplace")
+
+
+def longest_tokens(tokenizer: Tokenizer) -> list[str]:
+    """The texts of the longest entries that were learned."""
+    lengths = np.fromiter(map(len, tokenizer.vocabulary.token_bytes), np.int64)
+    lengths[[token.id for token in tokenizer.spec.added_tokens]] = 0
+    longest = np.argsort(-lengths, kind="stable")[:_LONGEST_TOKENS]
+    return [_text(tokenizer, id_) for id_ in longest.tolist()]
+
+
 def measure(tokenizer: Tokenizer, sample: Sequence[TextBatch], threads: int | None) -> Statistics:
     spec, size, documents = tokenizer.spec, _size(sample), sum(map(len, sample))
     tokenizer.engine.expect(size)
@@ -52,7 +65,7 @@ def measure(tokenizer: Tokenizer, sample: Sequence[TextBatch], threads: int | No
         bytes_per_token=size / tokens if tokens else None,
         coverage_rate=1 - unknown / tokens if tokens else None,
         most_common_tokens=[
-            CommonToken(str(spec.pieces[id_]), id_, int(used[id_]))
+            CommonToken(str(spec.pieces[id_]), _text(tokenizer, id_), id_, int(used[id_]))
             for id_ in commonest
             if used[id_]
         ],

@@ -1,6 +1,5 @@
 """From a corpus to a tokenizer that is ready to ship."""
 
-import heapq
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -21,12 +20,16 @@ from tokwright.training.intake import Intake, Machines
 from tokwright.training.report import CurvePoint, SentencePieceNotes, SizeResult, Training
 from tokwright.training.saving import artifacts, output_folder, save_report, save_tokenizer
 from tokwright.training.selection import open_corpus
-from tokwright.training.statistics import count_differences, measure_samples, running
+from tokwright.training.statistics import (
+    count_differences,
+    longest_tokens,
+    measure_samples,
+    running,
+)
 
 log = logging.getLogger(__name__)
 
 _HOLDOUT_FOR_SIZES = 0.05
-_LONGEST_TOKENS = 10
 
 
 def train(
@@ -62,10 +65,13 @@ def train(
     `seed`, `memory`) or say how to read them, as for `Corpus`.
     """
     model = None if like is None else load(like)
+    algorithm = algorithm.lower()
+    if model and algorithm != "wordpiece":
+        sentencepiece |= is_sentencepiece_style(model.spec)
     design = Design(
-        algorithm.lower(),
+        algorithm,
         vocab_size=parse_sizes(vocab_size),
-        sentencepiece=sentencepiece or (model is not None and is_sentencepiece_style(model.spec)),
+        sentencepiece=sentencepiece,
         min_frequency=min_frequency,
         max_token_length=max_token_length,
         character_coverage=character_coverage,
@@ -124,7 +130,6 @@ def _learn_and_save(
         differing = count_differences(tokenizer, running(spec), sample, intake.machines.threads)
         notes = SentencePieceNotes(intake.space_marks, sum(map(len, sample)), differing)
     summary, selection = intake.summary(), intake.selection
-    added = {token.content for token in spec.added_tokens}
     return Training(
         signature(
             hashes, corpus=summary.hash[:12], sample=selection.sample_size, seed=selection.seed
@@ -140,9 +145,7 @@ def _learn_and_save(
         holdout=sizes[-1].holdout,
         sizes=sizes,
         curve=curve,
-        longest_tokens=heapq.nlargest(
-            _LONGEST_TOKENS, (one for one in spec.pieces if one and one not in added), key=len
-        ),
+        longest_tokens=longest_tokens(tokenizer),
         sentencepiece=notes,
         warnings=intake.warnings() + _warnings(sizes, design, notes),
     )

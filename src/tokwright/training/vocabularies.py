@@ -9,7 +9,7 @@ from tokwright.byte_alphabet import ALPHABET, unspell
 from tokwright.errors import TokwrightError
 from tokwright.models import Bpe, WordPiece
 from tokwright.spec import Spec
-from tokwright.training.design import Design
+from tokwright.training.design import LONGEST_TOKEN, Design
 from tokwright.training.intake import Intake
 from tokwright.training.merging import Alphabet, Merges, learn_merges
 from tokwright.training.renumbering import with_model
@@ -36,10 +36,11 @@ def check_room_for_bytes(blank: Spec, size: int) -> None:
 
 def merge_limits(design: Design, intake: Intake) -> dict[str, Any]:
     """As in tokenizers, a token stays below the maximum length, but any two symbols may merge."""
-    limits = {"min_frequency": (design.min_frequency or 0) * intake.selection.scale}
-    if design.max_token_length:
-        limits["max_length"] = max(design.max_token_length - 1, min(design.max_token_length, 2))
-    return limits
+    length = design.max_token_length or LONGEST_TOKEN
+    return {
+        "min_frequency": (design.min_frequency or 0) * intake.selection.scale,
+        "max_length": max(length - 1, min(length, 2)),
+    }
 
 
 def _added(blank: Spec) -> list[str]:

@@ -16,7 +16,7 @@ from tokwright.formats import sentencepiece_model
 from tokwright.models import PieceKind, SentencePiece
 from tokwright.spec import Spec
 from tokwright.threads import thread_count
-from tokwright.training.design import Design
+from tokwright.training.design import BYTE_PIECE_CHARACTERS, Design
 from tokwright.training.intake import Intake
 from tokwright.training.renumbering import with_model
 from tokwright.training.vocabularies import check_room
@@ -93,7 +93,9 @@ def _settings(model: SentencePiece) -> dict[str, Any]:
     normalizer.precompiled_charsmap = model.charsmap
     normalizer.add_dummy_prefix = model.add_dummy_prefix
     normalizer.remove_extra_whitespaces = model.remove_extra_whitespaces
+    spells_bytes = model.byte_fallback and model.algorithm == "unigram"
     return {
+        "required_chars": BYTE_PIECE_CHARACTERS if spells_bytes else "",
         "model_type": model.algorithm,
         "byte_fallback": model.byte_fallback,
         "normalizer": _Serialized(normalizer.SerializeToString()),
