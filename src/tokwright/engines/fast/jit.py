@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -16,13 +17,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
+_KERNEL_SOURCE = re.compile(rb"import numba|from tokwright\.engines\.fast\.(jit|views) import")
+
 
 @cache
 def _sources_hash(package: Path) -> str:
     """Numba notices a change to a kernel's own file, but not to a file that it calls into."""
-    files = {*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}
-    sources = [path.read_bytes() for path in sorted(files)]
-    kernels = b"".join(source for source in sources if b"engines.fast.jit import" in source)
+    shared = [Path(__file__).with_name(f"{name}.py") for name in ("jit", "intrinsics", "views")]
+    sources = [path.read_bytes() for path in sorted({*package.glob("*.py"), *shared})]
+    kernels = b"".join(filter(_KERNEL_SOURCE.search, sources))
     return hashlib.sha256(kernels + str(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
 
 
@@ -38,6 +41,18 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)
+
+
+def kernel_for(*arguments: Any) -> Callable[[Function], Function]:
+    """A `kernel` that is compiled at once, and once only: other arguments are cast to these."""
+
+    def compile_now(function: Function) -> Function:
+        compiled: Any = kernel(function)
+        compiled.compile(arguments)
+        compiled.disable_compile()
+        return cast(Function, compiled)
+
+    return compile_now
 
 
 def _inner(function: Function, *, inline: bool) -> Function:
