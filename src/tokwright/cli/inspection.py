@@ -64,7 +64,6 @@ def inspect_command(
         loading.load(tok),
         text,
         file=file,
-        encoding=reading.encoding,
         corpus=reading.open(),
         doc=doc,
         span=None if span is None else _parse_span(span),
@@ -75,10 +74,13 @@ def inspect_command(
         parse_special=parse_special,
         out=out,
         force=force,
+        **({} if file is None else {"encoding": reading.encoding}),
     )
     emit(result, "inspection.show_inspection", json=json, html=html, force=force)
     if json and result.spelled_special_tokens:
         logging.getLogger(__name__).warning("%s", result.special_token_note)
+    if result.full_record_matches_saved_pretraining_stream is False:
+        raise Exit(1)
 
 
 def _check_free(html: Path | None, force: bool) -> None:

@@ -1,19 +1,14 @@
 """Whether every form of a tokenizer, and each engine that was named, gives a text the same ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tokwright.errors import TokwrightError
 from tokwright.inspection.results import EngineRun
-from tokwright.loading import TokenizerLike, load
+from tokwright.loading import load
 from tokwright.tokenizer import Tokenizer
 
 _ENGINE_PREFIXES = ("fast:", "reference:", "transformers:", "llama.cpp:", "exec:")
-
-
-def load_each(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[Tokenizer]:
-    several = isinstance(tokenizers, Iterable) and not isinstance(tokenizers, str)
-    return list(map(load, tokenizers if several else [tokenizers]))  # type: ignore[arg-type]
 
 
 def names_engine(tokenizer: Tokenizer) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tokwright.errors import TokwrightError, VocabularyError
 from tokwright.inspection.checks import alphabet, files, loader, oddities, reach, specials, texts
@@ -53,6 +53,7 @@ def audit(
     threads: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    **reading: Any,
 ) -> Audit:
     """Run every check. With `strict`, a warning also keeps the tokenizer from passing.
 
@@ -78,19 +79,19 @@ def audit(
         lengths = {"min_length": min_length, "max_length": max_length}
         entries = search_entries(loaded, search=search, script=script, kind=kind, **lengths)
         return Audit(*heading, passed=True, checks=[], tokens=entries)
-    usage = reading = None
+    usage = report = None
     if corpus is not None:
         from tokwright.corpus.reader import as_corpus
         from tokwright.inspection.usage import measure_usage
 
-        corpus = as_corpus(corpus)
+        corpus = as_corpus(corpus, **reading)
         usage = redo_on_mismatch(partial(measure_usage, loaded, corpus, threads, ray, progress))
-        reading = corpus.report
+        report = corpus.report
     subject = Subject(loaded, usage)
     checks = [run_check(id_, subject) for id_ in CHECKS]
     failing = ("fail", "warn") if strict else ("fail",)
     passed = not any(check.status in failing for check in checks)
-    return Audit(*heading, passed=passed, checks=checks, reading=reading)
+    return Audit(*heading, passed=passed, checks=checks, reading=report)
 
 
 def run_check(id_: str, subject: Subject) -> Check:

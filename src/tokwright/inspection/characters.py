@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import difflib
 import re
 import sys
@@ -23,6 +24,7 @@ Points = NDArray[np.int64]
 UNICODE_VERSION: str = unicodedata2.unidata_version
 CODE_SPACE = sys.maxunicode + 1
 
+_BLOCK = 1 << 20
 _RANGE = re.compile(
     r"(?:U\+|0x)?([0-9a-f]{1,6})(?:\s*(?:-|–|\.\.)\s*(?:U\+|0x)?([0-9a-f]{1,6}))?", re.I
 )
@@ -111,13 +113,17 @@ def character_name(point: int) -> str:
 
 def count_characters(texts: TextBatch) -> tuple[Points, Counts]:
     """The distinct code points of some texts, and how often each occurs."""
-    counts = np.bincount(code_points(str(texts.data.data, "utf-8")))
+    blocks = (texts.data[at : at + _BLOCK].tobytes() for at in range(0, len(texts.data), _BLOCK))
+    counts = np.zeros(0, np.int64)
+    for text in codecs.iterdecode(blocks, "utf-8"):
+        earlier, counts = counts, np.bincount(code_points(text), minlength=len(counts))
+        counts[: len(earlier)] += earlier
     points = np.flatnonzero(counts)
     return points, counts[points]
 
 
-def add_counts(parts: Iterable[tuple[Points, Counts]], size: int = CODE_SPACE) -> Counts:
-    total = np.zeros(size, np.int64)
+def add_counts(parts: Iterable[tuple[Points, Counts]]) -> Counts:
+    total = np.zeros(CODE_SPACE, np.int64)
     for points, counts in parts:
         total[points] += counts
     return total

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from tokwright.batch import Counts
 from tokwright.errors import TokwrightError
 from tokwright.inspection import characters
-from tokwright.inspection.agreement import load_each
 from tokwright.inspection.characters import Points
 from tokwright.inspection.grading import CHANGED, Graded, grade
 from tokwright.inspection.results import (
@@ -23,7 +22,7 @@ from tokwright.inspection.results import (
     GradeCounts,
     TokenizerCoverage,
 )
-from tokwright.loading import TokenizerLike
+from tokwright.loading import TokenizerLike, load_each
 from tokwright.results import signature
 from tokwright.tokenizer import Tokenizer
 
@@ -56,6 +55,7 @@ def coverage(
     threads: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    **reading: Any,
 ) -> Coverage:
     """Grade the code points of a block, a script or a range; by default, all of Unicode.
 
@@ -70,16 +70,16 @@ def coverage(
     loaded = load_each(tokenizers)
     if not loaded:
         raise TokwrightError("Name at least one tokenizer.")
-    reading = None
+    report = None
     if corpus is None:
         points = characters.all_characters() if points is None else points
         selection = _Selection(points, characters.is_assigned(points), None, grouping)
     else:
         from tokwright.corpus.reader import as_corpus
 
-        corpus = as_corpus(corpus)
+        corpus = as_corpus(corpus, **reading)
         counts = _count(corpus, threads, ray, progress)
-        name, reading = "the corpus" if points is None else f"{name} in the corpus", corpus.report
+        name, report = "the corpus" if points is None else f"{name} in the corpus", corpus.report
         points = np.flatnonzero(counts) if points is None else points[counts[points] > 0]
         selection = _Selection(points, np.ones(len(points), np.bool_), counts[points], grouping)
     listing = len(selection.points) <= _SMALL and corpus is None if listing is None else listing
@@ -91,7 +91,7 @@ def coverage(
         grouped_by=grouping.kind,
         weighted=corpus is not None,
         tokenizers=[_cover(one, selection, listing, top) for one in loaded],
-        reading=reading,
+        reading=report,
     )
 
 

@@ -8,6 +8,7 @@ from fontTools.unicodedata import script as script_code
 from tokwright.errors import TokwrightError
 from tokwright.inspection.characters import scripts
 from tokwright.inspection.results import Entry
+from tokwright.spans.remembering import per_tokenizer
 from tokwright.tokenizer import Tokenizer
 
 KINDS = ("word", "number", "punctuation", "space", "mixed", "byte", "added", "special")
@@ -49,7 +50,7 @@ def search_entries(
     ]
 
 
-@lru_cache(maxsize=8)
+@per_tokenizer
 def _entries(tokenizer: Tokenizer) -> list[Entry]:
     vocabulary = tokenizer.vocabulary
     kinds = dict.fromkeys(vocabulary.is_byte_token.nonzero()[0].tolist(), "byte")

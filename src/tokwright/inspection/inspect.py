@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tokwright.errors import TokwrightError
-from tokwright.inspection.agreement import engine_runs, load_each, names_engine, shared_length
-from tokwright.inspection.results import Difference, Inspection, Segment, Token
+from tokwright.inspection.agreement import engine_runs, names_engine, shared_length
+from tokwright.inspection.results import Difference, Inspection, Segment
 from tokwright.inspection.saving import save_inspection
 from tokwright.inspection.stages import text_stages
-from tokwright.loading import TokenizerLike, load
+from tokwright.loading import TokenizerLike, load, load_each
 from tokwright.outputs import StrPath, check_free
 from tokwright.results import signature
 from tokwright.spans.groups import token_groups
+from tokwright.spans.records import token_records
 from tokwright.spans.spans import Spans, text_spans
 from tokwright.spec import Spec
 from tokwright.streams.framing import choose_frame
@@ -32,7 +33,6 @@ def inspect(
     text: str | None = None,
     *,
     file: StrPath | None = None,
-    encoding: str | None = None,
     corpus: CorpusLike | None = None,
     doc: str | int | None = None,
     span: tuple[int | None, int | None] | None = None,
@@ -43,18 +43,19 @@ def inspect(
     parse_special: bool = False,
     out: StrPath | None = None,
     force: bool = False,
+    **reading: Any,
 ) -> Inspection:
     """Show the tokens of `text`, of a `file`, or of the document `doc` of a `corpus`.
 
     `span` picks characters of that text. `alongside` names further tokenizers to show, or engines
     (`transformers:DIR`) whose ids must agree. `stream` is a frozen folder to look the document up
-    in, and `out` a folder to write.
+    in, and `out` a folder to write. `reading` says how to read the corpus, as for `Corpus`.
     """
     if out is not None:
         check_free(out, force)
     if stream is not None and doc is None:
         raise TokwrightError("--stream looks a document up by its id. Give --corpus and --doc.")
-    whole = _whole_text(text, file, encoding, corpus, doc)
+    whole = _whole_text(text, file, corpus, doc, reading)
     span = None if span is None else _checked_span(span, len(whole))
     text = whole if span is None else whole[span[0] : span[1]]
     if len(text) > MAX_CHARACTERS:
@@ -80,21 +81,20 @@ def inspect(
 def _whole_text(
     text: str | None,
     file: StrPath | None,
-    encoding: str | None,
     corpus: CorpusLike | None,
     doc: str | int | None,
+    reading: dict[str, Any],
 ) -> str:
-    if sum(one is not None for one in (text, file, corpus)) != 1 or (corpus is None) != (
-        doc is None
-    ):
+    given = sum(one is not None for one in (text, file, corpus))
+    if given != 1 or (corpus is None) != (doc is None):
         raise TokwrightError("Give exactly one of TEXT, --file FILE and --corpus PATH --doc ID.")
     if text is not None:
         return text
     from tokwright.corpus.reader import Corpus, as_corpus
 
     if file is None:
-        return as_corpus(corpus or ()).document(str(doc))
-    files = Corpus(file, documents="file", input_format="text", encoding=encoding)
+        return as_corpus(corpus or (), **reading).document(str(doc))
+    files = Corpus(file, documents="file", input_format="text", **reading)
     if len(files.files) != 1:
         raise TokwrightError(f"{file} is not one file. Use --corpus with --doc to pick from many.")
     return "".join(files)
@@ -152,23 +152,6 @@ def _inspect(
         segments=_segments(text, spans, len(before), len(after)),
         stages=text_stages(tokenizer, text) if stages else None,
     )
-
-
-def token_records(
-    tokenizer: Tokenizer, text: str, spans: Spans, before: tuple[int, ...], after: tuple[int, ...]
-) -> list[Token]:
-    """The template's tokens have empty spans at the ends of the text."""
-    arrays = (spans.ids.ids, spans.begin, spans.end, spans.byte_begin, spans.byte_end)
-    ends = (len(text), len(text), len(spans.texts.data), len(spans.texts.data))
-    rows = [(id_, 0, 0, 0, 0) for id_ in before]
-    rows += zip(*(array.tolist() for array in arrays), strict=True)
-    rows += [(id_, *ends) for id_ in after]
-    pieces, unknown = tokenizer.spec.pieces, tokenizer.spec.unk_id
-    partial = tokenizer.vocabulary.is_byte_token[[row[0] for row in rows]].tolist()
-    return [
-        Token(i, id_, pieces[id_] or "", text[b:e], b, e, bb, be, partial[i], id_ == unknown)
-        for i, (id_, b, e, bb, be) in enumerate(rows)
-    ]
 
 
 def _segments(text: str, spans: Spans, before: int, after: int) -> list[Segment]:

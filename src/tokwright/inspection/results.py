@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from msgspec import Struct
 
 from tokwright.results import Result
+from tokwright.spans.records import Token
 
 if TYPE_CHECKING:
     from tokwright.corpus.documents import ReadReport
@@ -15,22 +16,6 @@ if TYPE_CHECKING:
 Status = Literal["pass", "info", "warn", "fail", "skipped"]
 Grade = Literal["single", "multiple", "bytes", "changed", "unknown", "dropped"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
-
-
-class Token(Struct, frozen=True, gc=False):
-    """`begin` and `end` count code points of the original text, and `surface` lies between."""
-
-    index: int
-    id: int
-    piece: str
-    surface: str
-    begin: int
-    end: int
-    byte_begin: int
-    byte_end: int
-    byte_fallback: bool
-    """True for a `<0xNN>` token, and for one that is not whole UTF-8."""
-    unknown: bool
 
 
 class Segment(Struct, frozen=True, gc=False):
@@ -58,6 +43,8 @@ class Stages:
     normalized: str
     words: list[str]
     """What the splitter hands to the model, in the vocabulary's spelling."""
+    texts: list[str]
+    """The same words, with the byte alphabet read back as text."""
 
 
 @dataclass(frozen=True)

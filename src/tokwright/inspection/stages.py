@@ -1,11 +1,11 @@
 """A text on its way to the model: after the normalizer, and after the splitter."""
 
-from functools import lru_cache
-
+from tokwright.byte_alphabet import unspell
 from tokwright.engines.reference import reference_engine
 from tokwright.engines.reference.library import ReferenceEngine
 from tokwright.inspection.results import Stages
 from tokwright.models import Ranks, SentencePiece
+from tokwright.spans.remembering import per_tokenizer
 from tokwright.spans.rewriting import stage_engine
 from tokwright.tokenizer import Tokenizer
 
@@ -14,10 +14,13 @@ def text_stages(tokenizer: Tokenizer, text: str) -> Stages:
     """Added tokens play no part."""
     engine = stages_of(tokenizer)
     normalized = engine.normalize(text)
-    return Stages(normalized, engine.split(normalized))
+    texts = words = engine.split(normalized)
+    if tokenizer.spec.byte_level:
+        texts = [word.decode(errors="backslashreplace") for word in unspell(words).to_bytes()]
+    return Stages(normalized, words, texts)
 
 
-@lru_cache(maxsize=16)
+@per_tokenizer
 def stages_of(tokenizer: Tokenizer) -> ReferenceEngine:
     """An engine for `normalize` and `split`."""
     spec = tokenizer.spec

@@ -13,7 +13,7 @@ from tokwright.inspection.checks.subject import Usage
 from tokwright.tokenizer import Tokenizer
 
 SAMPLE_DOCUMENTS = 200
-SAMPLE_CHARACTERS = 1_000
+SAMPLE_BYTES = 2_000
 
 _Tally = tuple[Points, Counts]
 
@@ -40,6 +40,6 @@ def measure_usage(
 def _measure(tokenizer: Tokenizer, batch: DocumentBatch) -> tuple[_Tally, _Tally, list[str]]:
     counts = np.bincount(tokenizer.engine.encode(batch.texts).ids)
     ids = np.flatnonzero(counts)
-    first = batch.texts.slice(0, min(len(batch), SAMPLE_DOCUMENTS)).to_texts()
-    starts = [text[:SAMPLE_CHARACTERS] for text in first]
+    first = (batch.texts.slice(at, at + 1).data for at in range(min(len(batch), SAMPLE_DOCUMENTS)))
+    starts = [data[:SAMPLE_BYTES].tobytes().decode(errors="ignore") for data in first]
     return (ids, counts[ids]), count_characters(batch.texts), starts

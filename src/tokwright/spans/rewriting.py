@@ -95,11 +95,11 @@ class Rewriter:
         self.spec = spec
         self._normalizer = bare_normalizer(spec)
         steps = list(takewhile(lambda s: s["type"] not in _RESPELLING_SPLITTERS, spec.splitters))
-        drops = any(
+        self.drops = any(
             s["type"] in _DROPPING_SPLITTERS or s.get("behavior") == "Removed" for s in steps
         )
-        self._splitter = stage_engine((), steps) if drops else None
-        self.is_active = drops or self._normalizer is not None
+        self._splitter = stage_engine((), steps) if self.drops else None
+        self.is_active = self.drops or self._normalizer is not None
         self._images: dict[str, str] = {}
         self._short_parts = lru_cache(1 << 16)(self._find_parts)
 

@@ -6,12 +6,13 @@ composed or fallback characters. Instead the tokens' bytes are laid over the nor
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from tokwright.batch import Offsets, Ragged, TextBatch, offsets_from
 from tokwright.spans.matching import Matcher
+from tokwright.spans.remembering import per_tokenizer
 from tokwright.spans.rewriting import character_starts
 from tokwright.tokenizer import Tokenizer
 
@@ -67,6 +68,6 @@ def batch_spans(
     return Spans(texts, ids, *rewritten.origins(match.begin, match.end, ids.lengths))
 
 
-@lru_cache(maxsize=16)
+@per_tokenizer
 def _matcher(tokenizer: Tokenizer) -> Matcher:
     return Matcher(tokenizer.vocabulary)

@@ -10,12 +10,14 @@ _REPEATED = re.compile(r"(.{1,8}?)\1{5}")
 _ADDRESS = re.compile(
     r"\w@[\w-]+\.[a-z]{2}|(?:://|www\.)[\w-]+\.[a-z]{2}|\b(?:\d{1,3}\.){3}\d{1,3}\b", re.ASCII
 )
-_KEY = re.compile(r"(?=[\w+/-]{0,24}\d)(?=[\w+/-]{0,24}[A-Za-z])[A-Za-z\d+/_-]{16}", re.ASCII)
-_MOJIBAKE = re.compile("[ÂÃ][\x80-\xbf]|â[€\x80]|ï¿½|ï»¿|[ÐÑ][\x80-\xbf][ÐÑ]|ã[\x81-\x83ƒ‚]")
+_KEY = re.compile(r"[A-Za-z0-9+/]{16,}")
+_DIGITS = re.compile("[0-9]+")
+_MOJIBAKE = re.compile("[ÂÃ][\x80-\xbf]|ÃÂ|â[€\x80]|ï¿½|ï»¿|[ÐÑ][\x80-\xbf][ÐÑ]|ã[\x81-\x83ƒ‚]")
 
 _KINDS: dict[str, Callable[[str], object]] = {
     "address": _ADDRESS.search,
-    "key": lambda text: len(text) >= 16 and _KEY.search(text),
+    # A name has a number or two in it, and a random string many.
+    "key": lambda text: any(len(_DIGITS.findall(run)) >= 3 for run in _KEY.findall(text)),
     "mojibake": _MOJIBAKE.search,
     # Runs of spaces and rules of dashes are how text is laid out.
     "repetitive": lambda text: len(text) >= 12 and _has_letters(text) and _REPEATED.search(text),

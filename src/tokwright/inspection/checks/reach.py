@@ -44,9 +44,9 @@ def unreachable_tokens(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "warn",
             f"No text was found that produces {counted(len(unproduced), 'entry', 'entries')}: the "
-            "normalizer or the splitter takes them apart, or other entries always win.",
+            "normalizer or the splitter takes them apart, or other tokens always win.",
             [
-                f"{subject.entry(id_)}: its text gives {subject.pieces(text[:20])}"
+                f"{subject.entry(id_)}: its text gives {subject.pieces(text)}, {subject.ids(text)}"
                 for id_, text in list(unproduced.items())[:MOST_EXAMPLES]
             ],
             remedy,

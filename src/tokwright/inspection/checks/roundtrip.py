@@ -121,14 +121,13 @@ def _cause(subject: Subject, text: str) -> str:
         return "unknown"
     marks, token_bytes = subject.rewriter.marks, subject.vocabulary.token_bytes
     spelled = b"".join(token_bytes[id_] for id_ in ids).decode(errors="replace").translate(marks)
-    if (
-        _solid(subject.rewriter.rewrite(spelled))
-        != _solid(subject.rewriter.rewrite(text))
-        != _solid(spelled)
-    ):
+    given = subject.rewriter.rewrite(text).replace(" ", "")
+    if given not in (spelled.replace(" ", ""), subject.rewriter.rewrite(spelled).replace(" ", "")):
         return "model"
     normalized = subject.stages.normalize(text).translate(marks)
-    if _solid(decoded) != _solid(spelled) or (spelled == text == normalized and not marks):
+    # Once a splitter has dropped the spaces, no decoder can tell where they were.
+    spaced = not marks and not subject.rewriter.drops
+    if _solid(decoded) != _solid(spelled) or (spaced and spelled == text == normalized):
         return "decoder"
     if normalized in (text, f" {text}", f"{text} "):
         return "splitter"

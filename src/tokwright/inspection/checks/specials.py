@@ -7,25 +7,13 @@ from itertools import islice
 
 from tokwright.formats.hf_config import TOKEN_LISTS, templates_by_name
 from tokwright.inspection.checks.subject import MOST_EXAMPLES, Finding, Subject, quote
-from tokwright.models import PieceKind, SentencePiece, Unigram
+from tokwright.models import Unigram
 from tokwright.spec import AddedToken, Spec
 
 _MARKER = re.compile(r"<[|｜].+[|｜]>|</?[A-Za-z_]+>|\[/?[A-Z_]+\]")
 _JINJA_COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
 _MOST_SEARCHED = 2_000
 """How many added words are looked for inside the vocabulary's words."""
-
-
-def _added_tokens(spec: Spec) -> list[AddedToken]:
-    """The added tokens, with SentencePiece's user-defined pieces, which act the same."""
-    tokens = list(spec.added_tokens)
-    if isinstance(spec.model, SentencePiece):
-        known = {token.id for token in tokens}
-        ids = (spec.model.kinds == PieceKind.USER_DEFINED).nonzero()[0].tolist()
-        tokens += [
-            AddedToken(i, spec.pieces[i] or "", special=False) for i in ids if i not in known
-        ]
-    return tokens
 
 
 def _chat_templates(spec: Spec) -> str:
@@ -54,8 +42,10 @@ def _absent(subject: Subject) -> Iterator[Finding]:
     if absent := [
         f"{key} {quote(name)}" for name, key in declared.items() if name not in spec.piece_ids
     ]:
+        # A list of extra tokens beside a bare model is how transformers is told to append them.
+        has_role = any(name not in spec.piece_ids for name in spec.roles.values())
         yield Finding(
-            "fail",
+            "fail" if has_role else "warn",
             "The config names special tokens that the vocabulary lacks. transformers appends them, "
             "with ids that the model may not have.",
             absent,
@@ -105,7 +95,7 @@ def _shared(subject: Subject) -> Iterator[Finding]:
 
 def _reachable(subject: Subject) -> Iterator[Finding]:
     spec, templates = subject.spec, _chat_templates(subject.spec)
-    plain = [token.content for token in _added_tokens(spec) if not token.special]
+    plain = [token.content for token in subject.added if not token.special]
     markers = [name for name in plain if _MARKER.fullmatch(name)]
     markers += [token.content for token in spec.added_tokens if token.special]
     markers += [name for name in spec.roles.values() if name in spec.piece_ids]
@@ -175,7 +165,7 @@ def double_bos(subject: Subject) -> Iterator[Finding]:
         return
     bos = spec.pieces[before[0]] or ""
     by_name = before[0] == spec.role_id("bos") and re.search(r"\bbos_token\b", templates)
-    if by_name or bos in templates:
+    if by_name or (bos and bos in templates):
         yield Finding(
             "warn",
             "The chat template and the post-processor both add BOS.",
@@ -185,7 +175,7 @@ def double_bos(subject: Subject) -> Iterator[Finding]:
 
 
 def added_tokens(subject: Subject) -> Iterator[Finding]:
-    tokens = [token for token in _added_tokens(subject.spec) if not token.special]
+    tokens = [token for token in subject.added if not token.special]
     if not tokens:
         yield Finding("skipped", "There are no added tokens but special ones.")
         return

@@ -7,8 +7,9 @@ from functools import cached_property
 from tokwright.batch import Counts
 from tokwright.inspection.results import Check, Status
 from tokwright.inspection.stages import stages_of
-from tokwright.models import Ranks
+from tokwright.models import PieceKind, Ranks, SentencePiece
 from tokwright.spans.rewriting import Rewriter
+from tokwright.spec import AddedToken
 from tokwright.tokenizer import Tokenizer
 
 MOST_EXAMPLES = 5
@@ -76,18 +77,32 @@ class Subject:
 
     def pieces(self, text: str) -> str:
         """The text's tokens, as an example shows them."""
-        return " ".join(quote(self.spec.pieces[id_] or "") for id_ in self.ids(text)) or "no token"
+        return " ".join(map(self._piece, self.ids(text))) or "no token"
 
     def entry(self, id_: int) -> str:
         """An entry, as an example names it."""
+        return f"{self._piece(id_)} (id {id_})"
+
+    def _piece(self, id_: int) -> str:
         data = self.vocabulary.token_bytes[id_]
-        readable = self.spec.byte_level and not self.vocabulary.is_byte_token[id_] and data
-        return f"{quote(data.decode() if readable else self.spec.pieces[id_] or '')} (id {id_})"
+        if not self.spec.byte_level:
+            return quote(self.spec.pieces[id_] or "")
+        return repr(data)[1:] if self.vocabulary.is_byte_token[id_] else quote(data.decode())
+
+    @cached_property
+    def added(self) -> list[AddedToken]:
+        """The added tokens, with SentencePiece's user-defined pieces, which act the same."""
+        spec, tokens = self.spec, list(self.spec.added_tokens)
+        if isinstance(spec.model, SentencePiece):
+            known = {token.id for token in tokens}
+            ids = (spec.model.kinds == PieceKind.USER_DEFINED).nonzero()[0].tolist()
+            tokens += [AddedToken(i, spec.pieces[i] or "", False) for i in ids if i not in known]
+        return tokens
 
     @cached_property
     def ordinary(self) -> dict[int, str]:
         """The text of the model's own entries: no added token, hole or part of a character."""
-        left_out = {token.id for token in self.spec.added_tokens} | {self.spec.unk_id}
+        left_out = {token.id for token in self.added} | {self.spec.unk_id}
         partial, pieces = self.vocabulary.is_byte_token.tolist(), self.spec.pieces
         return {
             id_: data.decode()

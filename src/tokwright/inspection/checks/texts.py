@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from tokwright.batch import TextBatch
+from tokwright.evaluation.boundaries import Units, digit_scheme
 from tokwright.inspection.checks.subject import Finding, Subject, quote
 from tokwright.spans.spans import batch_spans
 
@@ -91,9 +92,6 @@ def whitespace(subject: Subject) -> Iterator[Finding]:
 
 
 def digits(subject: Subject) -> Iterator[Finding]:
-    from tokwright.evaluation.boundaries import Units
-    from tokwright.evaluation.figures import digit_scheme
-
     random = Random(0)
     numbers = [str(random.randrange(10 ** (size - 1), 10**size)) for size in [*range(2, 11)] * 40]
     texts, ids = TextBatch.from_texts(numbers), subject.tokenizer.encode_batch(numbers)

@@ -45,6 +45,11 @@ def show_inspection(result: Inspection) -> None:
         show(*(prefix + note for note in one.notes), style="yellow")
 
 
+def _clipped(text: str, most: int = 200) -> str:
+    """One unknown token, or one stretch of dropped text, can be a whole document."""
+    return visible(text[:most]) + "…" * (len(text) > most)
+
+
 def _ids(ids: Sequence[int]) -> str:
     if len(ids) > MOST_TOKENS:
         return f"{_ids(ids[:20])} … {_ids(ids[-20:])}"
@@ -65,7 +70,7 @@ def _coloured(result: Inspection, segments: Sequence[Segment]) -> Text:
             if tokens
             else "dim"
         )
-        shown = visible(segment.text or tokens[0].piece).replace("↵", "↵\n")
+        shown = _clipped(segment.text or tokens[0].piece).replace("↵", "↵\n")
         text.append(between * bool(text and not text.plain.endswith("\n")))
         text.append(shown, style + " underline" * (segment.count > 1))
     text.rstrip()
@@ -73,13 +78,12 @@ def _coloured(result: Inspection, segments: Sequence[Segment]) -> Text:
 
 
 def _stages(stages: Stages) -> list[str]:
-    words = stages.words[:MOST_TOKENS]
-    normalized = stages.normalized[: 8 * MOST_TOKENS]
+    words = stages.texts[:MOST_TOKENS]
     return [
-        "normalized: " + visible(normalized) + "…" * (normalized != stages.normalized),
+        "normalized: " + _clipped(stages.normalized, 8 * MOST_TOKENS),
         "split:      "
-        + " | ".join(visible(word[:MOST_TOKENS]) for word in words)
-        + "…" * (words != stages.words),
+        + " | ".join(_clipped(word, 8 * MOST_TOKENS) for word in words)
+        + "…" * (words != stages.texts),
     ]
 
 
@@ -100,9 +104,9 @@ def _rows(result: Inspection, segments: Sequence[Segment]) -> Iterator[list[obje
         tokens = result.tokens[segment.first : min(segment.first + segment.count, MOST_TOKENS)]
         marks = ["┌ ", *["│"] * (segment.count - 2), "└"] if segment.count > 1 else [""]
         for place, (token, mark) in enumerate(zip(tokens, marks, strict=False)):
-            surface = mark + ("" if place else visible(segment.text))
+            surface = mark + ("" if place else _clipped(segment.text))
             fallback = "yes" if token.byte_fallback else ""
-            piece = Text(visible(token.piece), "red" if token.unknown else "")
+            piece = Text(_clipped(token.piece), "red" if token.unknown else "")
             yield [
                 str(token.index),
                 str(token.id),
