@@ -4,7 +4,7 @@ import io
 from functools import cache
 
 import sentencepiece
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 import tokwright
 from tokwright.formats import sentencepiece_model, tokenizer_json
@@ -20,7 +20,10 @@ def numbered(pieces):
 
 
 def build(model, **stages):
-    tokenizer = Tokenizer(model)
+    return staged(Tokenizer(model), **stages)
+
+
+def staged(tokenizer, **stages):
     for name, stage in stages.items():
         setattr(tokenizer, name, stage)
     return tokenizer
@@ -41,8 +44,6 @@ def byte_bpe(merges=(), extra=(), alphabet=BYTES, **options):
 
 def llama_like(fallback=FALLBACK, merges=(("▁", "a"),)):
     """The pipeline of Llama 2's tokenizer.json: the normalizer puts `▁` in front."""
-    from tokenizers import normalizers
-
     alphabet = ["<unk>", *fallback, "▁", *LETTERS]
     steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
     return build(

@@ -7,6 +7,7 @@ import pytest
 import sentencepiece
 from tokenizers import AddedToken, Regex, models, normalizers, pre_tokenizers
 
+import tokwright
 from tests import real
 from tests.inspection import toys
 from tokwright.batch import TextBatch
@@ -18,13 +19,9 @@ from tokwright.spans.spans import batch_spans, text_spans
 
 TEXTS = [*HARD_TEXTS, *generated_texts(300, seed=5)]
 PUBLISHED = ["gpt2", "pythia", "roberta", "bert-uncased", "mbert", "t5", "xlmr", "deepseek"]
-PUBLISHED += ["t5-spm", "mistral-v1", "llama3", "qwen"]
-
-
-def _with(tokenizer, **stages):
-    for name, stage in stages.items():
-        setattr(tokenizer, name, stage)
-    return tokenizer
+PUBLISHED += ["t5-spm", "mistral-v1", "llama3", "qwen", "tekken"]
+GGUFS = ["bert-bge", "llama-spm", "falcon"]
+CONVERTED = {"vocab": "bert-cased", "pack": "gpt2", "utok": "cl100k"}
 
 
 def _unigram(**options):
@@ -35,10 +32,12 @@ def _unigram(**options):
 
 QUOTES = normalizers.Sequence([normalizers.Replace("''", '"'), normalizers.NFKD()])
 TOYS = {
-    "nfkc bytes": lambda: _with(toys.byte_bpe(), normalizer=normalizers.NFKC()),
-    "quotes": lambda: _with(toys.byte_bpe(), normalizer=QUOTES),
-    "digit runs": lambda: _with(toys.byte_bpe(), normalizer=normalizers.Replace(Regex("1+"), "#")),
-    "prefix space": lambda: _with(toys.byte_bpe(), pre_tokenizer=pre_tokenizers.ByteLevel()),
+    "nfkc bytes": lambda: toys.staged(toys.byte_bpe(), normalizer=normalizers.NFKC()),
+    "quotes": lambda: toys.staged(toys.byte_bpe(), normalizer=QUOTES),
+    "digit runs": lambda: toys.staged(
+        toys.byte_bpe(), normalizer=normalizers.Replace(Regex("1+"), "#")
+    ),
+    "prefix space": lambda: toys.staged(toys.byte_bpe(), pre_tokenizer=pre_tokenizers.ByteLevel()),
     "llama": toys.llama_like,
     "unigram": _unigram,
     "unigram fallback": lambda: _unigram(byte_fallback=True),
@@ -85,8 +84,25 @@ def solid(text):
 
 
 def test_each_group_of_tokens_spells_its_own_text(tokenizer):
+    assert_groups_spell_their_text(tokenizer, TEXTS)
+
+
+@pytest.mark.parametrize("name", GGUFS)
+def test_spans_of_a_gguf_vocabulary(data, name):
+    tokenizer = tokwright.load(data / "ggml-vocab" / f"ggml-vocab-{name}.gguf")
+    assert_groups_spell_their_text(tokenizer, HARD_TEXTS)
+
+
+@pytest.mark.parametrize("target", CONVERTED)
+def test_spans_of_the_other_formats(published, tmp_path, target):
+    tokwright.convert(published(CONVERTED[target]), tmp_path / "made", to=target)
+    tokenizer = tokwright.load(tmp_path / "made", family="cl100k" if target == "utok" else None)
+    assert_groups_spell_their_text(tokenizer, HARD_TEXTS)
+
+
+def assert_groups_spell_their_text(tokenizer, texts):
     normalize = reference_engine(tokenizer.spec).normalize
-    for text in TEXTS:
+    for text in texts:
         spans = text_spans(tokenizer, text)
         assert (np.diff(spans.byte_begin) >= 0).all() and (np.diff(spans.byte_end) >= 0).all()
         groups, position = token_groups(text, spans), 0
@@ -98,7 +114,8 @@ def test_each_group_of_tokens_spells_its_own_text(tokenizer):
             expected, position = solid(normalize(text[begin:end])), end
             if tokenizer.spec.unk_id not in ids:
                 spelled = b"".join(tokenizer.vocabulary.token_bytes[id_] for id_ in ids)
-                assert solid(spelled.decode()) == expected, text
+                # Unigram takes text that spells `<0x41>` for that piece.
+                assert expected in (solid(spelled.decode()), tokenizer.spec.pieces[ids[0]]), text
         assert solid(normalize(text[position:])) == "", text
 
 

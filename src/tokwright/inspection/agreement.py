@@ -44,12 +44,16 @@ def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
+def _pieces(tokenizer: Tokenizer, ids: list[int]) -> list[str | None]:
+    """An outside engine can give ids that its file does not have."""
+    pieces = tokenizer.spec.pieces
+    return [pieces[id_] if id_ < len(pieces) else None for id_ in ids]
+
+
 def _difference(main: Tokenizer, ids: list[int], other: Tokenizer, theirs: list[int]) -> str | None:
     if theirs == ids:
         return None
-    if other.source and [main.spec.pieces[i] for i in ids] == [
-        other.spec.pieces[i] for i in theirs
-    ]:
+    if other.source and _pieces(main, ids) == _pieces(other, theirs):
         return "It gives the same pieces under other ids."
     at = shared_length(ids, theirs)
     return f"From token {at:,} on it gives {theirs[at : at + 5]}, not {ids[at : at + 5]}."
