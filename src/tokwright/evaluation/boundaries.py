@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tokwright.batch import Counts, Offsets, TextBatch, offsets_from
-from tokwright.evaluation.text_counts import Mask, Scan, count_positions, count_true, run_starts
+from tokwright.evaluation.text_counts import Mask, Scan, count_true, run_starts
 
 _SCHEMES = {
     "single": ("digit_cuts", "digit_gaps"),
@@ -50,7 +50,7 @@ class Units:
 
     def wide_characters(self) -> Counts:
         """The characters of several bytes."""
-        return count_positions(self._scan.leads, self.texts.offsets)
+        return np.diff(self._wide_before[self.texts.offsets])
 
     def _shared(self, before: Offsets, inside: Mask, begin: Offsets, end: Offsets) -> Counts:
         """The units that two or more tokens overlap. `before[i]` of them start before byte i."""

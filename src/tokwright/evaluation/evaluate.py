@@ -135,9 +135,8 @@ def _tally(
         progress=progress,
     )
     tally = Tally([one.vocab_size if one.source else None for one in tokenizers], settings)
-    for one_or_more in _join_small(outcomes):
-        is_done = isinstance(one_or_more, Measurement)
-        tally.take(one_or_more if is_done else measure(one_or_more, tokenizers, settings))  # type: ignore[arg-type]
+    for item in _join_small(outcomes):
+        tally.take(measure(item, tokenizers, settings) if isinstance(item, list) else item)
     return tally
 
 

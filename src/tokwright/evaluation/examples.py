@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from tokwright.evaluation.results import Example
-from tokwright.inspection.inspect import token_records
+from tokwright.spans.records import token_records
 from tokwright.spans.spans import text_spans
 from tokwright.tokenizer import Tokenizer
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokwright.batch import Counts, Ragged
+from tokwright.batch import Counts, Ragged, TextBatch
 from tokwright.corpus.documents import DocumentBatch
 from tokwright.engines.engine import Specials
 from tokwright.errors import TokwrightError
@@ -68,7 +68,7 @@ class Measurement:
     openings: list[str]
     """Of each group's first document."""
     sample: list[str]
-    """Longer openings, of the batch's first documents."""
+    """Longer openings, of the documents at the start of a file."""
     tokenizers: list[TokenizerMeasurement]
 
 
@@ -88,6 +88,8 @@ def measure(
     # Groups are numbered as they appear, so the highest so far rises at each first document.
     wanted = range(min(len(documents.names), OPENINGS))
     firsts = np.searchsorted(np.maximum.accumulate(documents.groups), wanted).tolist()
+    positions = np.concatenate([batch.positions for batch in batches])
+    sampled = np.flatnonzero(positions <= SAMPLED)[:SAMPLED].tolist()
     return Measurement(
         documents.names,
         documents.groups,
@@ -95,7 +97,7 @@ def measure(
         counts["bytes"],
         _by_group(documents, counts),
         [documents.opening(index, _OPENING_CHARACTERS) for index in firsts],
-        [documents.opening(index, _SAMPLED_CHARACTERS) for index in range(len(texts))[:SAMPLED]],
+        [documents.opening(index, _SAMPLED_CHARACTERS) for index in sampled],
         [_measure_tokenizer(one, documents, units, characters, settings) for one in tokenizers],
     )
 

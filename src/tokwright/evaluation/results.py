@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from tokwright.corpus.documents import ReadReport
-from tokwright.inspection.results import Token
 from tokwright.outputs import StrPath, write_file
 from tokwright.results import Result
+from tokwright.spans.records import Token
 
 Interval = tuple[float, float]
 """The ends of a 95% bootstrap interval."""

@@ -10,15 +10,16 @@ Mask = NDArray[np.bool_]
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]
 """The code points that `str.split()` cuts at."""
 
-# Scripts that put no spaces between words. The ranges follow a character's first two bytes.
+_CJK_LEADS = range(0xE3, 0xEA)
+"""The first bytes of U+3000 to U+9FFF: Han, kana and their punctuation."""
+# The other scripts that put no spaces between words, as far as two bytes of a character tell.
 _UNSPACED_RANGES = (
     (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
     (0x1000, 0x107F),  # Myanmar
     (0x1780, 0x17FF),  # Khmer
     (0x1940, 0x1ABF),  # Tai Le, New Tai Lue, Buginese, Tai Tham
     (0x1B00, 0x1B7F),  # Balinese
-    (0x3040, 0x30FF),  # Hiragana, Katakana
-    (0x3400, 0xA4BF),  # Han, Yi
+    (0xA000, 0xA4BF),  # Yi
     (0xA980, 0xA9FF),  # Javanese
     (0xF900, 0xFAFF),  # compatibility Han
     (0x20000, 0x33FFF),  # rare Han
@@ -83,7 +84,7 @@ def _count_block(data: Bytes, offsets: Offsets, in_word: bool, counts: Counts) -
     scan.word_starts[0] &= not in_word
     counts[0] += count_true(scan.character_starts, offsets)
     counts[1] += count_true(scan.word_starts, offsets)
-    counts[2] += count_true(scan.unspaced, np.searchsorted(scan.leads, offsets))
+    counts[2] += count_true(scan.unspaced, offsets)
     return not scan.spaces[-1]
 
 
@@ -93,14 +94,17 @@ class Scan:
     def __init__(self, texts: TextBatch) -> None:
         data = texts.data
         self.character_starts: Mask = data.view(np.int8) >= -0x40
-        self.leads = np.flatnonzero(data >= 0xC0)
-        """Where each character of several bytes starts."""
-        pairs = np.ndarray(max(len(data) - 1, 0), "<u2", data.data, strides=(1,))
-        kinds = _OPENING_KINDS.take(pairs[self.leads])
-        self.unspaced: Mask = kinds == _UNSPACED
-        """For each of `leads`."""
         self.spaces: Mask = (data - np.uint8(9) < 5) | (data - np.uint8(28) < 5)
-        _mark_wide_spaces(data, self.leads[np.flatnonzero(kinds == _MAYBE_SPACE)], self.spaces)
+        self.unspaced: Mask = data - np.uint8(_CJK_LEADS.start) < len(_CJK_LEADS)
+        """Where each character of a script without spaces starts."""
+        if self.unspaced.any():
+            is_space = (data[:-2] == 0xE3) & (data[1:-1] == 0x80) & (data[2:] == 0x80)
+            _mark_wide_spaces(data, np.flatnonzero(is_space), self.spaces)
+        # Looking characters up is slow, so it is left to those that the masks above cannot judge.
+        others = np.flatnonzero((data >= 0xE0) ^ self.unspaced | (data == 0xC2))
+        kinds = _OPENING_KINDS.take(data[others] | data[others + 1].astype(np.uint16) << 8)
+        self.unspaced[others] = kinds == _UNSPACED
+        _mark_wide_spaces(data, others[kinds == _MAYBE_SPACE], self.spaces)
         self.word_starts = run_starts(~self.spaces, texts.offsets)
 
 
@@ -114,6 +118,8 @@ def run_starts(mask: Mask, offsets: Offsets) -> Mask:
 
 
 def _mark_wide_spaces(data: Bytes, candidates: Offsets, space: Mask) -> None:
+    if not len(candidates):
+        return
     two = data[candidates] == 0xC2
     short, long = candidates[two], candidates[~two]
     first, second, third = (data[long + index].astype(np.int32) for index in range(3))
