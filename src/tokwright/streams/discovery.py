@@ -10,7 +10,8 @@ import numpy as np
 from tokwright.errors import TokwrightError
 from tokwright.outputs import StrPath
 from tokwright.streams.assignment import escaped
-from tokwright.streams.layouts import LAYOUTS, Layout
+from tokwright.streams.layouts import LAYOUTS
+from tokwright.streams.layouts.layout import Layout
 from tokwright.streams.layouts.llmc import has_header
 from tokwright.streams.manifest import RECORDS, Manifest, read_manifest
 from tokwright.streams.token_files import Run, TokenFile, listed_runs

@@ -21,7 +21,7 @@ def mixed(values: Keys) -> Keys:
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
-    return values ^ values >> 31
+    return (values ^ values >> 31).view(np.uint64)
 
 
 def seeded(keys: Keys, seed: int) -> Keys:

@@ -22,7 +22,7 @@ _OURS = {_SEAL, "tokenizer_file", "duplicate_ids"}
 Natural = Annotated[int, Meta(ge=0, lt=1 << 56)]
 TokenId = Annotated[int, Meta(ge=0, lt=1 << 32)]
 # No folder part: a manifest must not lead a reader, or `--force`, out of its own folder.
-FileName = Annotated[str, Meta(pattern=r"\A[^./\\\x00][^/\\\x00]*\Z")]
+FileName = Annotated[str, Meta(pattern=r"\A[^./\\\x00][^/\\\x00]*\Z", max_length=255)]
 Format = Literal["raw", "megatron", "datatrove", "llmc"]
 Dtype = Literal["uint16", "uint32", "int32"]
 

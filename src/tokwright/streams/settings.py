@@ -5,7 +5,8 @@ import re
 from tokwright.errors import TokwrightError
 from tokwright.formats import pack
 from tokwright.formats.source import Source
-from tokwright.streams.layouts import LAYOUTS, Layout
+from tokwright.streams.layouts import LAYOUTS
+from tokwright.streams.layouts.layout import Layout
 
 _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\d)?)([kmgb]?)", re.IGNORECASE)
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}

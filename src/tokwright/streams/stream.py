@@ -129,7 +129,7 @@ class Stream:
     def read(self, position: int) -> Ids:
         """As many of a document's ids as are there."""
         run, start, tokens = self.table.rows[["run", "start", "tokens"]][position].tolist()
-        return self.stored.runs[run].read(start, start + tokens)
+        return self.stored.runs[int(run)].read(start, start + tokens)
 
     @cached_property
     def tokenizer(self) -> Tokenizer | None:

@@ -83,7 +83,8 @@ def _check_tokenizer(
         return own, skipped(reason, "tokenizer")[0]
     if wanted is None:
         return given, skipped("The stream does not record its tokenizer.", "tokenizer")[0]
-    if given.sha256 == wanted:
+    listed = stored.manifest.files if stored.manifest else []
+    if given.sha256 in (wanted, *(entry.sha256 for entry in listed)):
         return given, StreamCheck("tokenizer", "pass", f"{given.name} has the recorded SHA-256.")
     if form := form_with_hash(list(given.source.other_forms) if given.source else [], wanted):
         message = f"{form.name} in {given.name} has the recorded SHA-256."

@@ -17,7 +17,7 @@ from tokwright.streams.layouts import LAYOUTS
 from tokwright.streams.manifest import RECORDS, FileEntry, Options, Record
 from tokwright.streams.token_files import stored_type
 
-JOURNAL = ".journal"
+JOURNAL = "journal"
 _ENTRY = np.dtype([("id_key", "<u8"), ("tokens", "<u4"), ("shard", "<u4")])
 """What the journal keeps of each document, for the indexes and the count of duplicate ids."""
 
@@ -46,7 +46,7 @@ class _Appended:
         with self.path.open("r+b") as file:
             file.write(bytes(header))
             file.seek(0)
-            self.digest = hashlib.file_digest(file, "sha256")  # type: ignore[assignment]
+            self.digest = hashlib.file_digest(file, "sha256")
         return self.digest.hexdigest() == self.entry.sha256
 
 

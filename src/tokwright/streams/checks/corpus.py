@@ -102,7 +102,7 @@ class _Comparison:
 
     def _differing(self, numbers: Offsets, name: str) -> Offsets:
         stored = self.notes["key"][self.pairing.partner[numbers]]
-        return numbers[(self.summaries[name][numbers] != stored[:, None]).all(axis=1)]
+        return np.compress((self.summaries[name][numbers] != stored[:, None]).all(axis=1), numbers)
 
     def _fetch(self, groups: list[Offsets]) -> None:
         """Read again the ids and texts of the few documents that will be shown."""

@@ -54,11 +54,11 @@ def check_offsets(stream: Stream) -> StreamCheck:
         for at in wrong.tolist():
             if starts[at] != due[at]:
                 fault = f"It begins at {starts[at]:,}, and the one before it ends at {due[at]:,}."
-                yield in_document(stream, order[at], fault)
+                yield in_document(stream, int(order[at]), fault)
             else:
                 fault = f"It ends at {ends[at]:,}, and the ids end at {sizes[run[at]]:,}."
                 yield in_document(
-                    stream, order[at], fault, max(int(sizes[run[at]] - starts[at]), 0)
+                    stream, int(order[at]), fault, max(int(sizes[run[at]] - starts[at]), 0)
                 )
         for at in unfilled.tolist():
             fault = f"The last {sizes[at] - covered[at]:,} ids belong to no document."
@@ -134,7 +134,7 @@ def check_frame(stream: Stream, notes: Notes) -> StreamCheck:
         fault = f"{held} stands where the {role}, {spelled(stream, token or 0)}, should."
         return in_document(stream, number, fault, at)
 
-    good = _frame_in_words(stream, frame, np.count_nonzero(notes["stray"] != NOWHERE))
+    good = _frame_in_words(stream, frame, int((notes["stray"] != NOWHERE).sum()))
     bad = "Documents with a BOS or EOS missing or out of place"
     return judged("bos-eos", map(failure, wrong.tolist()), len(wrong), good, bad)
 

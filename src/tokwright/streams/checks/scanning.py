@@ -89,12 +89,12 @@ def _notes(documents: Ragged, rules: Rules) -> Notes:
     note("beyond", np.flatnonzero(ids >= rules.vocab_size))
     roomy = lengths >= len(frame.before) + len(frame.after)
     notes["unframed"][~roomy] = 0
-    edges = [(frame.eos, offsets[1:][roomy] - 1, -1), (frame.bos, offsets[:-1][roomy], 1)]
+    edges = [(token, offsets[1:][roomy] - 1, -1) for token in frame.after]
+    edges += [(token, offsets[:-1][roomy], 1) for token in frame.before]
     marked = np.isin(ids, rules.reserved, kind="sort")
     for token, places, _ in edges:
-        if token is not None:
-            note("unframed", places[ids[places] != token])
-            marked[places] = False
+        note("unframed", places[ids[places] != token])
+        marked[places] = False
     note("stray", np.flatnonzero(marked))
     for token, places, inward in edges:
         beside = places[lengths[roomy] > len(frame.before) + len(frame.after)] + inward
