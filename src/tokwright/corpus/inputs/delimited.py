@@ -26,6 +26,8 @@ class _Header:
     line: int
     separator: str
     cells: list[str]
+    spaced: bool = False
+    """Whether a space follows each separator, as in `id, text`."""
 
     @property
     def names(self) -> list[str]:
@@ -48,9 +50,9 @@ def read(blocks: Iterator[bytes], file: CorpusFile, options: ReadOptions) -> Ite
     return row_batches(rows, list(places), file, options)
 
 
-def _reader(lines: Any, separator: str, file: CorpusFile, *, strict: bool = False) -> Any:
+def _reader(lines: Any, separator: str, file: CorpusFile, **dialect: Any) -> Any:
     quoting: Any = csv.QUOTE_NONE if file.kind == "raw-tsv" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)
+    return csv.reader(lines, delimiter=separator, quoting=quoting, **dialect)
 
 
 def _find_header(top: list[str], file: CorpusFile, options: ReadOptions) -> _Header:
@@ -58,11 +60,15 @@ def _find_header(top: list[str], file: CorpusFile, options: ReadOptions) -> _Hea
     separators = ",;\t|" if file.kind == "csv" else "\t,;|"
     for number, line in enumerate(top, 1):
         for separator in separators:
-            header = _Header(number, separator, next(_reader([line], separator, file)))
+            spaced = line.count(f"{separator} ") == line.count(separator) > 0
+            cells = next(_reader([line], separator, file, skipinitialspace=spaced))
+            header = _Header(number, separator, cells, spaced)
             named = find_column(options.field, header.names) is not None
             if named and _is_title(top[: number - 1], header, file):
                 if "".join(top[: number - 1]).strip():
                     log.info("%s: the header is on line %d.", file.shown, number)
+                if spaced:
+                    log.info("%s: spaces after a separator are read as part of it.", file.shown)
                 return header
     first = next(line for line in top if line.strip())
     separator = max(separators, key=first.count)
@@ -81,7 +87,7 @@ def _is_title(lines: list[str], header: _Header, file: CorpusFile) -> bool:
 def _rows(
     lines: Iterator[str], header: _Header, wanted: list[int], file: CorpusFile
 ) -> Iterator[tuple[int, list[bytes] | Fault]]:
-    reader = _reader(lines, header.separator, file, strict=True)
+    reader = _reader(lines, header.separator, file, strict=True, skipinitialspace=header.spaced)
     width = len(header.cells)
     least = max(index for index, cell in enumerate(header.cells) if cell) + 1
     while True:

@@ -82,7 +82,7 @@ def _copy_plain(source: Buffer, at: int, out: Buffer, end: int) -> int:
         size += WORD
     while True:
         byte = source.data[at + size]
-        if byte < _SPACE or byte == _QUOTE or byte == _BACKSLASH:
+        if byte < _SPACE or byte in (_QUOTE, _BACKSLASH):
             return size
         out.data[end + size] = byte
         size += 1
