@@ -97,6 +97,11 @@ def test_the_feature_that_a_program_lacks_is_guessed_from_its_ids(toy, tmp_path)
     assert result.pipeline is None
 
 
+def test_a_program_that_does_not_know_a_new_character_is_found_out(toy, tmp_path):
+    port = toys.program(tmp_path, "text = text.replace('\\U00011bc0', '?')", toy)
+    assert shortest(tokwright.diff(toy, port, generated=0)) == {"Unicode version": "\U00011bc0"}
+
+
 def test_two_programs_that_crash_on_one_input_are_both_reported(tmp_path):
     ports = [toys.program(tmp_path, f"text == 'a\\0b' and sys.exit({code})") for code in (3, 4)]
     result = tokwright.diff(*ports, generated=0)

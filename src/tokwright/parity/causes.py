@@ -4,8 +4,9 @@ The best evidence is a variant of one side that gives exactly the other side's i
 the tokens themselves tell at which stage the two parted.
 """
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,11 +14,11 @@ from tokwright.batch import TextBatch
 from tokwright.engines.engine import Engine, Specials
 from tokwright.errors import TokwrightError
 from tokwright.models import Bpe, Ranks, Unigram
-from tokwright.parity.changes import changed_tables, changes, comparable
+from tokwright.parity.changes import changed_tables, changes, comparable, same_model
 from tokwright.parity.compare import Mismatch
 from tokwright.parity.features import features
 from tokwright.parity.results import Difference
-from tokwright.parity.variants import PREFIX_SPACE, SPLIT_PATTERN, Variant
+from tokwright.parity.variants import PREFIX_SPACE, SPLIT_PATTERN, Variant, spelled_out
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
 
@@ -62,18 +63,26 @@ class Judge:
     def causes(self, rows: Sequence[Mismatch], agreed: Sequence[Mismatch]) -> list[str | None]:
         """The setting behind each row, if any. `agreed` has inputs on which both sides agree."""
         found: list[str | None] = [None] * len(rows)
+        sides = [
+            (spec, own) for spec, own in ((self._expected, True), (self._actual, False)) if spec
+        ]
+        # Where an outside engine departs from its Spec, any harmless variant gives the other's ids.
+        anyway = {
+            of_expected: _Suspect(Variant("", spelled_out(spec)), of_expected).explained(rows)
+            for spec, of_expected in sides
+            if rows and not self._exact
+        }
         if rows and self._expected and self._actual:
             first, second = comparable(self._expected, self._actual)
-            _assign([*_hybrids(first, second, True), *_hybrids(second, first, False)], rows, found)
+            hybrids = [*_hybrids(first, second, True), *_hybrids(second, first, False)]
+            _assign(hybrids, rows, found, anyway)
         if None in found and not self._exact:
-            sides = ((self._expected, True), (self._actual, False))
             guesses = [
                 _Suspect(variant, of_expected)
                 for spec, of_expected in sides
-                for variant in (features(spec) if spec else ())
+                for variant in features(spec)
             ]
-            # A guess must also leave alone the inputs that the other side gets right.
-            _assign(guesses, rows, found, lambda one: len(one.explained(agreed)) == len(agreed))
+            _assign(guesses, rows, found, anyway, agreed)
         return found
 
     def difference(
@@ -97,6 +106,10 @@ class Judge:
         specs = (self._expected or self._actual, self._actual or self._expected)
         return [Vocabulary(spec) for spec in specs if spec]
 
+    @cached_property
+    def _one_model(self) -> bool:
+        return same_model(*comparable(*(vocabulary.spec for vocabulary in self._vocabularies)))
+
     def _stage(self, row: Mismatch) -> str:
         if not self._vocabularies:
             return "unknown: no vocabulary to judge by"
@@ -108,10 +121,14 @@ class Judge:
             return "vocabulary: moved ids"
         if row.specials.add:
             return "template"
+        # Python's tables lag behind, so a character that they lack may be one that a side lacks.
+        if "Cn" in map(unicodedata.category, row.text) and self._one_model:
+            return "Unicode version"
+        is_token = any(row.text == token.content for token in first.spec.added_tokens)
+        if is_token or _added(first.spec, row.expected) != _added(second.spec, row.actual):
+            return "added tokens" if row.specials.parse else "added tokens: matched in plain text"
         if _unknowns(first.spec, row.expected) != _unknowns(second.spec, row.actual):
             return "unknown token"
-        if _added(first.spec, row.expected) != _added(second.spec, row.actual):
-            return "added tokens" if row.specials.parse else "added tokens: matched in plain text"
         if {*old} - second.spec.piece_ids.keys() or {*new} - first.spec.piece_ids.keys():
             return "vocabulary: added or removed tokens"
         before = b"".join(first.token_bytes[id_] for id_ in row.expected)
@@ -146,7 +163,7 @@ def _unknowns(spec: Spec, ids: Iterable[int]) -> int:
 
 def _added(spec: Spec, ids: Iterable[int]) -> list[str]:
     contents = {token.id: token.content for token in spec.added_tokens}
-    return [contents[id_] for id_ in ids if id_ in contents]
+    return [contents[id_] for id_ in ids if id_ in contents and id_ != spec.unk_id]
 
 
 def _hybrids(first: Spec, second: Spec, of_expected: bool) -> list[_Suspect]:
@@ -161,17 +178,22 @@ def _assign(
     suspects: Sequence[_Suspect],
     rows: Sequence[Mismatch],
     causes: list[str | None],
-    plausible: Callable[[_Suspect], bool] = lambda suspect: True,
+    anyway: Mapping[bool, set[int]],
+    agreed: Sequence[Mismatch] = (),
 ) -> None:
-    """Give each row that has no cause the suspect that explains it and the most others."""
+    """Give each row that has no cause the suspect that explains it and the most others.
+
+    It gets no credit for the rows that its side explains `anyway`, and must leave `agreed` alone.
+    """
     open_rows = [index for index, cause in enumerate(causes) if cause is None]
     explained = []
     for suspect in suspects:
-        found = suspect.explained([rows[index] for index in open_rows])
-        if found and plausible(suspect):
+        found = {open_rows[at] for at in suspect.explained([rows[index] for index in open_rows])}
+        found -= anyway.get(suspect.of_expected, set())
+        if found and len(suspect.explained(agreed)) == len(agreed):
             explained.append((suspect.variant.name, found))
             if len(found) == len(open_rows):
                 break
     for name, found in sorted(explained, key=lambda pair: -len(pair[1])):
         for index in found:
-            causes[open_rows[index]] = causes[open_rows[index]] or name
+            causes[index] = causes[index] or name

@@ -132,6 +132,12 @@ def changed_tables(first: Model, second: Model) -> list[str]:
     ]
 
 
+def same_model(first: Spec, second: Spec) -> bool:
+    """Whether two comparable Specs have the same entries, merges and scores."""
+    same_pieces = list(first.model.pieces) == list(second.model.pieces)
+    return same_pieces and not changed_tables(first.model, second.model)
+
+
 def _model_changes(first: Spec, second: Spec) -> Iterator[Change]:
     old: Any = first.model
     new: Any = second.model

@@ -90,8 +90,6 @@ def _model(spec: Spec) -> Iterator[Variant]:
 def _flags(spec: Spec, stage: str, index: int) -> Iterator[Variant]:
     """A variant for each true-or-false setting of a step."""
     step = dict(getattr(spec, stage)[index])
-    if step["type"] == "BertNormalizer" and step.get("strip_accents") is None:
-        step["strip_accents"] = step["lowercase"]
     for key, value in step.items():
         if isinstance(value, bool):
             changed = with_steps(spec, stage, index, index + 1, step | {key: not value})

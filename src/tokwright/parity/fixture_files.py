@@ -129,11 +129,13 @@ def _bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
             size = path.stat().st_size  # A pipe has none.
-            data = b"" if size >= MAX_FILE_BYTES else stream.read(size or MAX_FILE_BYTES)
+            data = stream.read(size or MAX_FILE_BYTES) if size < MAX_FILE_BYTES else b""
     except OSError as error:
         raise TokwrightError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    if not 0 < len(data) < MAX_FILE_BYTES:
-        raise TokwrightError(f"{path} is empty or has 1 GiB or more. Give a file of fixtures.")
+    if max(size, len(data)) >= MAX_FILE_BYTES:
+        raise TokwrightError(f"{path} has 1 GiB or more. Use 'tokwright diff' on that much text.")
+    if not data:
+        raise TokwrightError(f"{path} is empty. Write it with 'tokwright fixtures'.")
     return data
 
 
@@ -141,7 +143,7 @@ def _read_json(path: Path) -> FixtureFile:
     try:
         document = json.loads(_bytes(path))
         _check_version(path, document)
-        file = msgspec.convert(document, _File)
+        file = msgspec.convert(document, _File, strict=False)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
         raise TokwrightError(
             f"{path} is not a file of fixtures: {error}. "
@@ -166,7 +168,7 @@ def _read_json(path: Path) -> FixtureFile:
 def _check_version(path: Path, document: object) -> None:
     head = document if isinstance(document, dict) else {}
     version = head.get("version", VERSION)
-    if version != VERSION and str(head.get("generator")).startswith("tokwright"):
+    if str(version) != str(VERSION) and str(head.get("generator")).startswith("tokwright"):
         raise TokwrightError(
             f"{path} has format version {version!r}, and this tokwright reads version {VERSION}. "
             "Install a newer tokwright."

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from tokwright.engines.engine import PLAIN, Specials
 from tokwright.parity.candidates import beside_token, shape_texts, vocabulary_texts
 from tokwright.parity.cases import HARD, PROBES, is_ours, own_cases
-from tokwright.parity.changes import changed_tables, comparable
+from tokwright.parity.changes import comparable, same_model
 from tokwright.parity.variants import PARSED, TEMPLATE, spelled_out
 from tokwright.parity.witnesses import witnesses
-from tokwright.samples.generated import generated_texts
+from tokwright.samples.generated import character_texts, generated_texts
 from tokwright.samples.hard import HARD_TEXTS
 from tokwright.spec import Spec
 from tokwright.tokenizer import Tokenizer
@@ -38,27 +38,24 @@ def diff_inputs(
         for case in own_cases(spec, None):
             inputs.add(case.source, [case.text], case.specials)
     inputs.add("generated", generated_texts(generated, seed))
-    same_model = False
+    one_model = False
     if len(specs) == 2:
         pair = comparable(*specs)
-        same_model = _same_model(*pair)
+        one_model = same_model(*pair)
         _add_changed_tokens(inputs, *pair)
-        if not same_model:
+        if not one_model:
             inputs.add(PROBES, [*witnesses(*pair), *witnesses(*reversed(pair))])
     # One engine cannot treat the entries of one model in two ways.
-    sweep = not (same_model and is_ours(first) and first.engine.name == second.engine.name)
+    sweep = not (one_model and is_ours(first) and first.engine.name == second.engine.name)
     sweep |= len({type(spec.model) for spec in specs}) > 1
+    if sweep:
+        inputs.add("characters", character_texts())
     for spec in specs[:1] if len(specs) == 2 and specs[0].pieces == specs[1].pieces else specs:
         inputs.add(_VOCABULARY, shape_texts(spec))
         if sweep:
             looked_up = getattr(spelled_out(spec).model, "ignore_merges", False)
             inputs.add(_VOCABULARY, vocabulary_texts(spec, looked_up))
     return [(source, specials, list(texts)) for (source, specials), texts in inputs.texts.items()]
-
-
-def _same_model(first: Spec, second: Spec) -> bool:
-    same_pieces = list(first.model.pieces) == list(second.model.pieces)
-    return same_pieces and not changed_tables(first.model, second.model)
 
 
 def _add_changed_tokens(inputs: _Inputs, first: Spec, second: Spec) -> None:

@@ -76,7 +76,17 @@ def spelled_out(spec: Spec) -> Spec:
     """The same tokenizer with one job to a step and no default left unsaid."""
     if isinstance(spec.model, Ranks):
         spec = as_tokenizers(spec)
-    return replace(spec, splitters=tuple(one for step in spec.splitters for one in _steps(step)))
+    return replace(
+        spec,
+        normalizers=tuple(map(_normalizer, spec.normalizers)),
+        splitters=tuple(one for step in spec.splitters for one in _steps(step)),
+    )
+
+
+def _normalizer(step: Step) -> Step:
+    if step["type"] == "BertNormalizer" and step.get("strip_accents") is None:
+        return {**step, "strip_accents": step["lowercase"]}
+    return step
 
 
 def _steps(step: Step) -> Iterator[Step]:

@@ -1,11 +1,18 @@
 """Seeded text that puts every kind of character next to every other kind."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import groupby
 from random import Random
+
+import unicodedata2
 
 from tokwright.samples.hard import HARD_TEXTS
 
 _MOST_FRAGMENTS = 12
+_PLANES_IN_USE = (*range(4), 14)
+_LONGEST_WHOLE_RUN = 256
+_CHARACTERS_PER_TEXT = 32
 
 _WORDS = sorted({word for text in HARD_TEXTS for word in text.split(" ") if 0 < len(word) < 24})
 _SPACES = (*"     \n\n\t\r", "\r\n", *"\x0b\x0c\x1c\x85\xa0\u1680\u2003\u2028\u2029\u202f\u3000")
@@ -79,3 +86,20 @@ def generated_texts(count: int, seed: int = 0) -> list[str]:
         )
         for _ in range(count)
     ]
+
+
+@cache
+def character_texts() -> tuple[str, ...]:
+    """Each character before a contraction, which shows whether it was taken for a symbol.
+
+    Of unassigned code points and of long runs of one category, such as Han, only the ends are used.
+    """
+    codes = (plane << 16 | low for plane in _PLANES_IN_USE for low in range(1 << 16))
+    chosen = []
+    for category, members in groupby(map(chr, codes), unicodedata2.category):
+        run = list(members)
+        if category == "Cn" or len(run) > _LONGEST_WHOLE_RUN:
+            run = sorted({run[0], run[-1]})
+        chosen += [] if category == "Cs" else [f"{letter}'s" for letter in run]
+    starts = range(0, len(chosen), _CHARACTERS_PER_TEXT)
+    return tuple("".join(chosen[start : start + _CHARACTERS_PER_TEXT]) for start in starts)

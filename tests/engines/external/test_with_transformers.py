@@ -2,6 +2,7 @@ import json
 import pickle
 
 import pytest
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 import tokwright
 from tests.parity import toys
@@ -40,6 +41,15 @@ def test_diff_finds_that_a_class_overrides_the_file(tmp_path):
     name = folder(tmp_path, toys.byte_level(), tokenizer_class="Qwen2Tokenizer")
     result = tokwright.diff(tmp_path / "tokenizer.json", name, generated=100)
     assert {one.cause for one in result.differences} >= {"ignore_merges", "split pattern"}
+
+
+def test_a_departure_from_its_own_file_is_not_blamed_on_a_harmless_setting(tmp_path):
+    """Its Unigram emits a control piece from plain text."""
+    toy = Tokenizer(models.Unigram([(piece, -1.0) for piece in ("<unk>", "<s>", *"▁<s>")], 0))
+    toy.pre_tokenizer = pre_tokenizers.Metaspace()
+    toy.add_special_tokens(["<unk>", "<s>"])
+    result = tokwright.diff(toy, folder(tmp_path, toy), generated=0)
+    assert {one.cause for one in result.differences} == {"added tokens: matched in plain text"}
 
 
 def test_a_models_own_code_runs_only_when_trusted(tmp_path, monkeypatch):

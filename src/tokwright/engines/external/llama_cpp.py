@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats.reading import read_source
 from tokwright.formats.source import Source
 from tokwright.spec import AddedToken
+from tokwright.threads import ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +67,10 @@ class LlamaCppEngine(Engine):
             for start in range(0, len(joinable), _TEXTS_PER_RUN):
                 some = joinable[start : start + _TEXTS_PER_RUN]
                 rows.update(zip(some, self._together(some, separator, specials), strict=True))
-        for text in texts:
-            if text not in rows:
-                rows[text] = self.run(text, specials)
+        alone = [text for text in dict.fromkeys(texts) if text not in rows]
+        rows.update(
+            zip(alone, ordered_map(partial(self.run, specials=specials), alone), strict=True)
+        )
         return Ragged.from_lists([rows[text] for text in texts])
 
     @cached_property
@@ -131,7 +133,7 @@ def _cut(ids: list[int], separator: int) -> list[list[int]]:
     return rows
 
 
-def _controls(source: Source) -> list[AddedToken]:
+def _controls(source: Source, engine: LlamaCppEngine) -> list[AddedToken]:
     """What llama.cpp may parse: it also promotes some end-of-turn markers that a file leaves plain.
 
     Those that are sure to work as separators are marked special.
@@ -142,9 +144,10 @@ def _controls(source: Source) -> list[AddedToken]:
     ]
     known = {token.id for token in marked}
     pieces = ((id_, piece or "") for id_, piece in enumerate(spec.pieces) if id_ not in known)
-    return marked + [
-        AddedToken(id_, piece, False) for id_, piece in pieces if _MARKER.fullmatch(piece)
-    ]
+    markers = {id_: piece for id_, piece in pieces if _MARKER.fullmatch(piece)}
+    prompt = "".join(f"a{piece}a " for piece in markers.values())
+    promoted = {*engine.run(prompt, _PARSED)} - {*engine.run(prompt, PLAIN)} if markers else set()
+    return marked + [AddedToken(id_, markers[id_], False) for id_ in markers if id_ in promoted]
 
 
 def open_llama_cpp(file: str) -> tuple[Engine, Source | None]:
@@ -155,8 +158,9 @@ def open_llama_cpp(file: str) -> tuple[Engine, Source | None]:
             f"The program {wanted} was not found. Install llama.cpp and put it on PATH, "
             "or set TOKWRIGHT_LLAMA_TOKENIZE to its path."
         )
+    bare = LlamaCppEngine(program, model, ())
     try:
-        LlamaCppEngine(program, model, ()).run("a", PLAIN)
+        bare.run("a", PLAIN)
     except InputFailedError as error:
         raise TokwrightError(
             f"llama.cpp cannot load {file}: it {error.what}. "
@@ -166,5 +170,5 @@ def open_llama_cpp(file: str) -> tuple[Engine, Source | None]:
         source = read_source(model)
     except TokwrightError as error:
         log.warning("Only the ids of llama.cpp:%s can be seen. %s", file, error)
-        return LlamaCppEngine(program, model, ()), None
-    return LlamaCppEngine(program, model, _controls(source)), source
+        return bare, None
+    return LlamaCppEngine(program, model, _controls(source, bare)), source
