@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from tokwright.cli.interruption import exit_soon_after_interrupt
 from tokwright.errors import TokwrightError
 from tokwright.reports.escaping import printable
 from tokwright.version import __version__
@@ -72,7 +73,9 @@ class _Messages(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        exit_soon_after_interrupt()
     log = logging.getLogger("tokwright")
     log.handlers = [_Messages()]
     log.setLevel(logging.INFO)
