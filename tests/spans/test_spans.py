@@ -203,8 +203,28 @@ def test_added_tokens_cover_their_spelling_and_the_spaces_that_they_strip(publis
     assert "".join(surfaces(toys.load(llama), "a <x>  b")) == "a <x>  b"
 
 
+@pytest.mark.parametrize("name", ["words", "fused", "unigram"])
+def test_an_unknown_ends_where_an_added_token_starts(name):
+    tokenizer = TOYS[name]()
+    tokenizer.add_tokens(["éx"])
+    assert list(filter(None, surfaces(toys.load(tokenizer), "Ωééx"))) == ["Ωé", "éx"]
+
+
+def test_a_word_start_mark_that_is_spelled_in_bytes_shifts_nothing():
+    tokenizer = toys.staged(toys.byte_bpe(), normalizer=normalizers.Prepend("▁"))
+    assert surfaces(toys.load(tokenizer), "ab") == ["", "", "", "a", "b"]
+
+
+def test_a_mark_that_is_added_inside_an_expansion_has_its_character():
+    splitter = pre_tokenizers.Sequence([pre_tokenizers.Digits(), pre_tokenizers.Metaspace()])
+    tokenizer = toys.staged(
+        _unigram(byte_fallback=True), normalizer=normalizers.NFKC(), pre_tokenizer=splitter
+    )
+    assert set(pairs(toys.load(tokenizer), "½")[1:]) == {(0, 1)}
+
+
 def test_groups_hold_whole_graphemes(published):
-    text = "hi 👩🏽\u200d🔬 q\u0323\r\n"
+    text = "hi 👩🏽\u200d🔬 q\u0323\r\n🇯🇵🇫🇷🇯"
     groups = token_groups(text, text_spans(published("gpt2"), text))
     shown = [text[begin:end] for begin, end in zip(groups.begin, groups.end, strict=True)]
-    assert shown == ["hi", " 👩🏽\u200d🔬", " q\u0323", "\r", "\n"]
+    assert shown == ["hi", " 👩🏽\u200d🔬", " q\u0323", "\r", "\n", "🇯🇵", "🇫🇷", "🇯"]

@@ -7,6 +7,10 @@ import numpy as np
 from tokwright.batch import Offsets, offsets_from
 from tokwright.spans.spans import Spans
 
+# CR LF is one grapheme to Unicode, but each half can be shown alone. Flags are paired here, since
+# `\X` looks back over the whole run of them each time.
+_GRAPHEME = r"\r|\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -37,7 +41,6 @@ def whole_graphemes(text: str, begin: Offsets, end: Offsets) -> tuple[Offsets, O
         return begin, end
     import regex
 
-    # CR LF is one grapheme to Unicode, but each half can be shown alone.
-    edges = offsets_from(list(map(len, regex.findall(r"\r|\X", text))))
+    edges = offsets_from(list(map(len, regex.findall(_GRAPHEME, text))))
     first = edges[np.searchsorted(edges, begin, side="right") - 1]
     return first, np.where(end > begin, edges[np.searchsorted(edges, end)], first)

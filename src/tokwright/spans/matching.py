@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tokwright.batch import Offsets, Ragged, TextBatch, offsets_from
+from tokwright.batch import Bytes, Offsets, Ragged, TextBatch, offsets_from
 from tokwright.models import Ranks
 from tokwright.spans.pairing import UNKNOWN, Pairing, Solid, UnknownRules
 from tokwright.spans.rewriting import Rewriter
@@ -31,6 +31,7 @@ class Matcher:
         self.spec = vocabulary.spec
         self.vocabulary = vocabulary
         self.rewriter = Rewriter(self.spec)
+        self._marks = [chr(point).encode() for point in self.rewriter.marks]
         self._lengths = vocabulary.table.lengths
         self._trims = getattr(self.spec.model, "remove_extra_whitespaces", False)
 
@@ -46,17 +47,37 @@ class Matcher:
 
     def match(self, texts: TextBatch, ids: Ragged, parse_special: bool) -> Match:
         tokens = self._table.take(ids.ids)
-        spelled = Solid(TextBatch(tokens.data, tokens.offsets[ids.offsets]))
-        pairing = Pairing(self._rules, Solid(texts), spelled, parse_special)
+        spelled = Solid(TextBatch(self._unmarked(tokens.data), tokens.offsets[ids.offsets]))
+        stops = self._added_after_unknowns(ids, tokens, spelled)
+        pairing = Pairing(self._rules, Solid(texts), spelled, stops, parse_special)
         begin, end = _place_tokens(pairing, tokens.offsets, ids.lengths, self._trims)
         self._widen_stripping_tokens(begin, end, texts.offsets, ids)
         return Match(begin, end, pairing.doubtful)
+
+    def _added_after_unknowns(
+        self, ids: Ragged, tokens: TextBatch, spelled: Solid
+    ) -> dict[int, bytes]:
+        """The added tokens that follow an unknown one, by its place among the solid bytes."""
+        added = [token.id for token in self.spec.added_tokens if not token.single_word]
+        unknowns = np.flatnonzero(ids.ids[:-1] == self.spec.unk_id)
+        unknowns = unknowns[np.isin(ids.ids[unknowns + 1], added)]
+        unknowns = unknowns[ids.ids[unknowns + 1] != self.spec.unk_id]
+        places = np.searchsorted(spelled.places, tokens.offsets[unknowns]).tolist()
+        spellings = (one.replace(b" ", b"") for one in tokens.take(unknowns + 1).to_bytes())
+        return {at: one for at, one in zip(places, spellings, strict=True) if one}
+
+    def _unmarked(self, data: Bytes) -> Bytes:
+        """A word-start mark that is spread over byte tokens becomes a space in each of them."""
+        spelled = data.tobytes()
+        for mark in self._marks:
+            spelled = spelled.replace(mark, b" " * len(mark))
+        return np.frombuffer(spelled, np.uint8)
 
     @cached_property
     def _table(self) -> TextBatch:
         """Each token's bytes as the rewritten text has them."""
         tokens = list(self.vocabulary.token_bytes)
-        for mark in (chr(point).encode() for point in self.rewriter.marks):
+        for mark in self._marks:
             tokens = [token.replace(mark, b" ") for token in tokens]
         for added in self.spec.added_tokens:
             tokens[added.id] = self.rewriter.rewrite(added.content).encode()

@@ -74,13 +74,20 @@ class Pairing:
     """`spelled` holds the tokens' bytes. A position in it is `at`; one in `text` is `place`."""
 
     def __init__(
-        self, rules: UnknownRules, text: Solid, spelled: Solid, parse_special: bool
+        self,
+        rules: UnknownRules,
+        text: Solid,
+        spelled: Solid,
+        stops: dict[int, bytes],
+        parse_special: bool,
     ) -> None:
         self.text = text
         self.spelled = spelled
         self.doubtful: list[int] = []
         """The texts that the tokens and their unknowns do not spell exactly."""
         self._rules = rules
+        self._stops = stops
+        """The added token that ends an unknown one, even in the middle of a word."""
         self._parse_special = parse_special
         self._shifts = {0: 0}
         """From each of these token bytes on, how much further along the text its partner is."""
@@ -126,6 +133,8 @@ class Pairing:
         if not rules.whole_words and not rules.fuses:
             return unit
         stop = int(self.text.texts.offsets[row + 1])
+        if at in self._stops and (found := text.find(self._stops[at], place + unit, limit)) >= 0:
+            stop, following = int(self.text.places[found]), following * rules.crosses_words
         if rules.whole_words or not following:
             return rules.word_size(self._spaced, begin, stop)
         # A fused run ends where the next known text starts, which no unknown character does.

@@ -83,7 +83,6 @@ class Rewritten:
         cut = np.flatnonzero((inside > 0) & ~unchanged[last])
         following = np.searchsorted(self.places, self.places[last[cut] + 1], side="right") - 1
         byte_end[cut] = self.starts[following]
-        byte_end = np.where(begin == end, byte_begin, byte_end)
         limit = np.repeat(self.original.offsets[1:], counts)
         return np.minimum(byte_begin, limit), np.minimum(byte_end, limit)
 
