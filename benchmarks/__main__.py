@@ -12,7 +12,7 @@ from tests import real
 from tokwright.threads import thread_count
 from tokwright.version import __version__
 
-SUITES = ("grid", "commands", "training", "freezing", "metrics", "page", "probes")
+SUITES = ("grid", "commands", "training", "freezing", "metrics", "inspecting", "page", "probes")
 _PROGRAM = "python -m benchmarks"
 
 
