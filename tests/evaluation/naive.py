@@ -22,6 +22,11 @@ def library(name):
     return tokenizer
 
 
+@cache
+def _vocab_size(name):
+    return library(name).get_vocab_size()
+
+
 def encode(name, text):
     return library(name).encode(text, add_special_tokens=False)
 
@@ -97,7 +102,7 @@ def stats(name, texts, context):
     encodings = [encode(name, text) for text in texts]
     lengths = sorted(len(one.ids) for one in encodings)
     seen = Counter(id_ for one in encodings for id_ in one.ids)
-    tokens, size = sum(lengths), tokenizer.get_vocab_size()
+    tokens, size = sum(lengths), _vocab_size(name)
     unknown = seen[tokenizer.token_to_id("[UNK]")] + seen[tokenizer.token_to_id("<unk>")]
     partial = sum(_is_partial(name, token) for one in encodings for token in one.tokens)
     decoded = [tokenizer.decode(one.ids, skip_special_tokens=False) for one in encodings]

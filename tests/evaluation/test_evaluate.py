@@ -127,7 +127,7 @@ def test_a_lossy_winner_is_never_named_without_saying_so(published):
     result = tokwright.evaluate(named, texts_of(SAMPLE, "cmn"))
     assert [one.lossy for one in result.tokenizers] == [False, True]
     assert result.summary.startswith("t5 needs the fewest tokens")
-    assert "But t5 turns 9" in result.summary
+    assert "But it turns 9" in result.summary
     assert "gpt2 needs the fewest." in result.summary
 
 

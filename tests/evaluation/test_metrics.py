@@ -2,6 +2,8 @@
 
 import pytest
 import tokenization_scorer
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 import tokwright
@@ -113,3 +115,24 @@ def test_a_very_long_document_in_pieces_gives_the_same_figures(published, monkey
     monkeypatch.setattr(measuring, "PART_BYTES", 500)
     monkeypatch.setattr(cutting, "PART_BYTES", 500)
     assert total(published(name), texts, metrics="all") == whole
+
+
+TEXTS = st.lists(
+    st.lists(st.sampled_from([*"  \n、。，.ab17é漢のな𓀀𩸽🦩", "the", "000", "x" * 70])).map(
+        "".join
+    ),
+    min_size=1,
+    max_size=5,
+)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "mbert"])
+@settings(max_examples=25)
+@given(texts=TEXTS)
+def test_generated_texts_give_the_naive_figures(published, name, texts):
+    texts = [*texts, "one word at least"]
+    stats, expected = (
+        total(published(name), texts, metrics="all", context=9),
+        naive.stats(name, texts, 9),
+    )
+    assert {key: getattr(stats, key) for key in expected} == pytest.approx(expected)

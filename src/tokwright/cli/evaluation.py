@@ -77,7 +77,9 @@ def eval_command(
         raise TokwrightError(f"--csv and --html both name {csv}. Give each its own file.")
     for path in filter(None, (csv, html)):
         check_free(path, force)
-    options = asdict(measuring) | ({} if worst is None else {"worst": worst})
+    options = asdict(measuring)
+    if worst is not None:
+        options["worst"] = worst
     corpus, tokenizers = reading.open(), list(map(loading.load, toks))
     with progress_bar("Evaluating") as progress:
         result = evaluate(tokenizers, corpus, progress=progress, **options)

@@ -1,7 +1,7 @@
 """From the finished tally to the result."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -86,7 +86,7 @@ class Conclusions:
 
     def tokenizer(self, index: int, name: str, tokenizer: Tokenizer) -> TokenizerEvaluation:
         tally, own, source = self.tally, self.tally.tokenizers[index], tokenizer.source
-        ids = own.ids and id_figures(own.ids, tokenizer, len(tally.names))
+        ids = id_figures(own.ids, tokenizer, len(tally.names)) if own.ids else None
         *groups, total = figures.tokenizer_stats(tally, index, ids, self._intervals, self.premiums)
         parse = self.settings.specials.parse
         lossy = bool(total.unknown_tokens) or total.roundtrip_rate not in (None, 1)
@@ -108,6 +108,6 @@ class Conclusions:
         )
 
 
-def _natural(name: str) -> Sequence[str]:
+def _natural(name: str) -> tuple[str, str]:
     """A sort key under which 9 comes before 10."""
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name

@@ -34,7 +34,7 @@ def _cuts(texts: TextBatch, start: int, stop: int, size: int, marks: str) -> Off
     for first, second, third in map(str.encode, marks):
         allowed[:-2] |= (data[:-2] == first) & (data[1:-1] == second) & (data[2:] == third)
     places = np.flatnonzero(allowed)
-    return places[np.diff(places // size, prepend=-1) != 0] + start
+    return places[run_edges(places // size)[:-1]] + start
 
 
 def in_parts(texts: TextBatch) -> Iterator[tuple[int, TextBatch]]:

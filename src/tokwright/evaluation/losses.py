@@ -86,7 +86,7 @@ def round_trips(tokenizer: Tokenizer, texts: TextBatch, ids: Ragged) -> Counts:
     decoded = tokenizer.engine.decode_batch(ids)
     same_size = decoded.lengths == texts.lengths
     own, back = _keep(texts, same_size), _keep(decoded, same_size)
-    same = same_size.astype(np.int64)
+    same: Counts = same_size.astype(np.int64)
     same[same_size] = count_true(own.data != back.data, own.offsets) == 0
     return same
 

@@ -50,7 +50,8 @@ def count_true(mask: Mask, offsets: Offsets) -> Counts:
     bits = np.packbits(mask, bitorder="little")
     words.view(np.uint8)[: len(bits)] = bits
     word, below = offsets >> 6, (np.uint64(1) << (offsets & 63).astype(np.uint64)) - np.uint64(1)
-    before = offsets_from(np.bitwise_count(words))[word] + np.bitwise_count(words[word] & below)
+    before: Counts = offsets_from(np.bitwise_count(words))[word]
+    before += np.bitwise_count(words[word] & below)
     return np.diff(before)
 
 

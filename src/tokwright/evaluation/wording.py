@@ -18,14 +18,14 @@ def summary(
     by_name = {one.name: one for one in tokenizers}
     best = by_name[comparisons[0].fewer] if comparisons else tokenizers[0]
     sentences = [_ranking(comparisons[0]) if comparisons else _compression(best)]
+    subject = best.name if comparisons and not comparisons[0].distinguishable else "it"
     if best.lossy:
-        sentences.append(f"But {best.name} {_loss(best)}, which flatters it.")
-        keeping = [one for one in tokenizers if not one.lossy]
-        if keeping:
-            name = min(keeping, key=lambda one: one.total.tokens).name
-            sentences.append(f"Of those not seen to change text, {name} needs the fewest.")
+        sentences.append(f"But {subject} {_loss(best)}, which flatters it.")
     if baseline is not None:
-        sentences.append(_dearest(best, baseline))
+        sentences.append(_dearest(best, subject, baseline))
+    if best.lossy and (keeping := [one for one in tokenizers if not one.lossy]):
+        name = min(keeping, key=lambda one: one.total.tokens).name
+        sentences.append(f"Of those not seen to change text, {name} needs the fewest.")
     return " ".join(filter(None, sentences))
 
 
@@ -66,12 +66,12 @@ def _loss(one: TokenizerEvaluation) -> str:
     return f"turns {share} of the characters ({lost:,}) into unknown tokens"
 
 
-def _dearest(one: TokenizerEvaluation, baseline: str) -> str:
+def _dearest(one: TokenizerEvaluation, subject: str, baseline: str) -> str:
     premiums = {name: stats.premium for name, stats in one.groups.items() if stats.premium}
     name = max(premiums, key=premiums.__getitem__, default=baseline)
     if premiums.get(name, 1) <= 1:
         return ""
-    return f"Under {one.name}, {name} pays most: {premiums[name]:.2f} times as much as {baseline}."
+    return f"Under {subject}, {name} pays most: {premiums[name]:.2f} times as much as {baseline}."
 
 
 def notes(
@@ -81,7 +81,7 @@ def notes(
     found = [note for one in tokenizers for note in _tokenizer_notes(one)]
     groups = tokenizers[0].groups
     if not all(stats.spaced for stats in (tokenizers[0].total, *groups.values())):
-        found.append("Figures per word show a dash where scripts without spaces make them moot.")
+        found.append("Figures per word show a dash for text in scripts without spaces.")
     if MISSING in groups:
         found.append(f"Documents that lack the field are in the group {MISSING}.")
     if averaged:

@@ -53,10 +53,22 @@ def totals(result: Evaluation) -> Grid:
     return _grid("Totals", "tokenizer", rows, result.metrics)
 
 
+def sizes(result: Evaluation, groups: Sequence[str]) -> Grid:
+    """How much text each group has."""
+    keys = ["documents", "bytes", "characters", "words"]
+    rows = [
+        [name, *(f"{getattr(stats, key):,}" for key in keys)]
+        for name, stats in _rows(result.tokenizers[0], groups)
+    ]
+    return Grid("Text", [_group_header(result), *keys], rows)
+
+
 def by_group(result: Evaluation, one: TokenizerEvaluation, groups: Sequence[str]) -> Grid:
-    """One tokenizer, with a row for each group."""
-    rows = [*((name, one.groups[name]) for name in groups), (TOTAL, one.total)]
-    keys = [key for key in result.metrics if key not in ("gini", "relative_tokens")]
+    """One tokenizer, with a row for each group, and without what the other tables say."""
+    rows, elsewhere = _rows(one, groups), ["gini", "relative_tokens"]
+    elsewhere += [key for key in ("unknown_rate", "byte_token_rate") if not getattr(one.total, key)]
+    elsewhere += ["premium"] * (len(result.tokenizers) > 1)
+    keys = [key for key in result.metrics if key not in elsewhere]
     size = "" if one.vocab_size is None else f"{one.vocab_size:,} entries, "
     return _grid(f"{one.name} ({size}{one.engine} engine)", _group_header(result), rows, keys)
 
@@ -86,6 +98,10 @@ def comparing_grids(result: Evaluation, groups: Sequence[str]) -> list[Grid]:
         title = f"Premium: tokens for the same content, as a multiple of {result.baseline}"
         grids.append(side_by_side(result, "premium", title, groups))
     return grids
+
+
+def _rows(one: TokenizerEvaluation, groups: Sequence[str]) -> list[tuple[str, Stats]]:
+    return [*((name, one.groups[name]) for name in groups), (TOTAL, one.total)]
 
 
 def _group_header(result: Evaluation) -> str:

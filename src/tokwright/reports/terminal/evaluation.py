@@ -1,15 +1,17 @@
 """The views of `eval`. The answer comes last, where the eye rests."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
+import numpy as np
 from rich.cells import cell_len
+from rich.table import Table
 
 from tokwright.evaluation.results import Evaluation
 from tokwright.reports import evaluation_tables as tables
 from tokwright.reports.evaluation_tables import Grid
 from tokwright.reports.terminal.console import console, show, table
 
-_GAP = 2
 _EXCERPT_CHARACTERS = 40
 
 
@@ -38,20 +40,18 @@ def show_with_worst(result: Evaluation) -> None:
 
 
 def _show_tables(result: Evaluation) -> None:
-    groups = tables.shown_groups(result)
-    several = len(result.tokenizers) > 1
-    grids = []
-    if groups or not several:
+    groups, grids = tables.shown_groups(result), []
+    if groups and not result.parallel:
+        grids.append(tables.sizes(result, groups))
+    if groups:
         grids += [tables.by_group(result, one, groups) for one in result.tokenizers]
-    if several:
+    if len(result.tokenizers) > 1:
         grids += tables.comparing_grids(result, groups)
-    if several or result.parallel:
-        grids.append(tables.totals(result))
     show(tables.heading(result))
-    for grid in grids:
+    for grid in (*grids, tables.totals(result)):
         show("", grid.title, style="bold")
-        for index, part in enumerate(_fitting_parts(grid, console().width)):
-            show(*[""] * bool(index), table(part.headers, part.rows))
+        for index, part in enumerate(_fitting_tables(grid, console().width)):
+            show(*[""] * bool(index), part)
 
 
 def _show_answer(result: Evaluation) -> None:
@@ -63,22 +63,25 @@ def _show_answer(result: Evaluation) -> None:
     show(result.signature, style="dim")
 
 
-def _fitting_parts(grid: Grid, width: int) -> Iterator[Grid]:
+def _fitting_tables(grid: Grid, width: int) -> Iterator[Table]:
     """The columns in as few tables as fit the width, so that no figure is ever folded."""
     headers = [grid.headers[0], *map(_stacked, grid.headers[1:])]
     sizes = [
-        _GAP + max(map(cell_len, [*header.split("\n"), *column]))
+        max(map(cell_len, [*header.split("\n"), *column]))
         for header, *column in zip(headers, *grid.rows, strict=True)
     ]
-    room = width + _GAP - min(sizes[0], width // 2)
-    parts: list[list[int]] = [[]]
-    for column in range(1, len(sizes)):
-        if parts[-1] and sum(sizes[one] for one in (*parts[-1], column)) > room:
-            parts.append([])
-        parts[-1].append(column)
+    room = width - min(sizes[0], width * 2 // 3)
+    columns = np.arange(1, len(sizes))
+    for count, gap in product(range(1, len(sizes)), (2, 1)):
+        parts = [part.tolist() for part in np.array_split(columns, count)]
+        if all(sum(sizes[column] + gap for column in part) <= room for part in parts):
+            break
     for part in parts:
-        rows = [_picked(row, part) for row in grid.rows]
-        yield Grid(grid.title, _picked(headers, part), rows)
+        made = table(_picked(headers, part), [_picked(row, part) for row in grid.rows])
+        made.padding = (0, gap - 1)
+        for column in made.columns[1:]:
+            column.no_wrap = True
+        yield made
 
 
 def _stacked(header: str) -> str:
