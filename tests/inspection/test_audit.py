@@ -136,6 +136,7 @@ def test_bytes_that_no_text_has_are_not_missed():
         (clean(normalizer=normalizers.NFC()), "info", "normal form: 'cafe\\u0301'"),
         (clean(pre_tokenizer=splitters.ByteLevel(add_prefix_space=True)), "warn", "splitter:"),
         (clean(pre_tokenizer=before_bytes(splitters.WhitespaceSplit())), "warn", "splitter:"),
+        (clean(normalizer=normalizers.Strip()), "warn", "normalizer: ' a' comes back as 'a'"),
         (clean(decoder=decoders.Fuse()), "fail", "decoder:"),
         (toys.byte_bpe(alphabet=[b for b in toys.BYTES if b != "Ċ"]), "fail", "model: 'a\\nb'"),
         (toys.build(models.WordLevel({"?": 0}, "?")), "warn", "unknown:"),

@@ -7,6 +7,7 @@ from tokwright.byte_alphabet import FALLBACK_PIECES
 from tokwright.errors import TokwrightError
 from tokwright.inspection.checks.subject import Finding, Subject, quote
 from tokwright.inspection.results import Status
+from tokwright.inspection.stages import text_stages
 from tokwright.parity.shrinking import shrink
 from tokwright.samples.hard import HARD_TEXTS
 from tokwright.spec import SPACE_MARK
@@ -121,8 +122,7 @@ def _cause(subject: Subject, text: str) -> str:
         return "unknown"
     marks, token_bytes = subject.rewriter.marks, subject.vocabulary.token_bytes
     spelled = b"".join(token_bytes[id_] for id_ in ids).decode(errors="replace").translate(marks)
-    given = subject.rewriter.rewrite(text).replace(" ", "")
-    if given not in (spelled.replace(" ", ""), subject.rewriter.rewrite(spelled).replace(" ", "")):
+    if not _spells_its_input(subject, text, spelled):
         return "model"
     normalized = subject.stages.normalize(text).translate(marks)
     # Once a splitter has dropped the spaces, no decoder can tell where they were.
@@ -133,6 +133,15 @@ def _cause(subject: Subject, text: str) -> str:
         return "splitter"
     same = unicodedata.normalize("NFD", decoded) == unicodedata.normalize("NFD", text)
     return "normal form" if same else "normalizer"
+
+
+def _spells_its_input(subject: Subject, text: str, spelled: str) -> bool:
+    """Whether the tokens hold all that the normalizer and the splitter let through."""
+    rewriter = subject.rewriter
+    words = "".join(text_stages(subject.tokenizer, text).texts).translate(rewriter.marks)
+    # An added token is emitted as it is spelled, so the two are also compared once rewritten.
+    pairs = [(words, spelled), (rewriter.rewrite(text), rewriter.rewrite(spelled))]
+    return any(given.replace(" ", "") == held.replace(" ", "") for given, held in pairs)
 
 
 def _solid(text: str) -> str:
