@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tokwright.engines.automatic import automatic_engine
 from tokwright.engines.reference import reference_engine
+from tokwright.formats.live import name_of
 from tokwright.formats.reading import read_source
 from tokwright.tokenizer import Tokenizer
 
@@ -30,7 +31,7 @@ def load(
     if isinstance(tokenizer, Tokenizer):
         return tokenizer
     named = isinstance(tokenizer, str | os.PathLike)
-    name = str(tokenizer) if named else type(tokenizer).__name__
+    name = str(tokenizer) if named else name_of(tokenizer)
     prefix, _, rest = name.partition(":") if isinstance(tokenizer, str) else ("", "", "")
     if rest and prefix in _EXTERNAL_ENGINES:
         from tokwright.engines.external import open_external

@@ -36,14 +36,14 @@ def convert_command(
         )
     except ConversionRefusedError as refusal:
         log.error("error: %s", refusal)
-        if json and refusal.result:
+        if json:
             emit(refusal.result, "conversion.show_conversion", json=True)
         raise Exit(1) from refusal
     emit(result, "conversion.show_conversion", json=json)
 
 
 def families_command(json: Json = False) -> None:
-    """List the family aliases. With --json, their patterns and added tokens too."""
+    """List the family aliases. With --json, their patterns, addresses and added tokens too."""
     from tokwright.formats.families import families
 
     emit(families(), "conversion.show_families", json=json)

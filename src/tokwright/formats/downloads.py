@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w.-]*(?:/\w[\w.-]*)*))?", re.ASCII)
 
 _WANTED = (*FORMS, *hf_config.FILES, "merges.txt", "vocab.bpe", "vocab.*.json")
+# Weights are sometimes named `.model` too.
+_TOKENIZER_MODEL = re.compile(r"token|piece|vocab|spm|bpe|unigram|^sp\b", re.IGNORECASE)
 _TIMEOUT_SECONDS = 30
 
 
@@ -62,6 +64,8 @@ def _listing(snapshot: Path) -> Path:
 def _is_wanted(name: str) -> bool:
     if "/" in name:
         return fnmatchcase(name, f"{hf_config.NAMED_TEMPLATES}/*.jinja")
+    if ".model" in name and not _TOKENIZER_MODEL.search(name):
+        return False
     return any(fnmatchcase(name, pattern) for pattern in _WANTED)
 
 
@@ -93,6 +97,8 @@ def _explain(repo: str, revision: str | None, error: Exception) -> str:
         )
     if isinstance(error, TokwrightError):
         return f"{repo} cannot be used: {error}. Download the tokenizer and name its file."
+    if isinstance(error, OSError) and error.filename:
+        return f"{repo} cannot be stored ({error}). Set HF_HOME to a folder that can be written."
     cause = str(error).partition("\n")[0] or type(error).__name__
     return (
         f"{repo} is not a file or a folder, is not cached, and cannot be fetched from the Hub "

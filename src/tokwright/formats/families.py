@@ -35,21 +35,25 @@ class Family:
 
     def spec(self, model: Ranks | Bpe, stated: Sequence[AddedToken] = ()) -> Spec:
         """A model in this family's pipeline. Tokens that its folder states replace the family's."""
-        size = len(model.pieces)
-        added = {token.id: token for token in stated or self._tokens_for(model)}
-        for id_ in range(size, size + self.reserved):
-            added.setdefault(id_, AddedToken(id_, f"<|reserved_token_{id_}|>"))
-        roles = conventional_roles(list(added.values()))
-        first = [t for t in added.values() if self.adds_bos and t.content == roles.get("bos")]
+        added = self.filled(stated or self._tokens_for(model), len(model.pieces))
+        roles = conventional_roles(added)
+        first = [t for t in added if self.adds_bos and t.content == roles.get("bos")]
         return Spec(
             model,
             normalizers=({"type": "NFC"},) if self.nfc else (),
             splitters=patterns.byte_level_splitters(*self.patterns),
             post_processors=template_steps(first, ()),
             decoders=(byte_level_step(),),
-            added_tokens=tuple(added[id_] for id_ in sorted(added)),
+            added_tokens=added,
             roles=roles,
         )
+
+    def filled(self, named: Sequence[AddedToken], size: int) -> tuple[AddedToken, ...]:
+        """The named tokens and the reserved ones after `size` ranks, in the order of their ids."""
+        added = {token.id: token for token in named}
+        for id_ in range(size, size + self.reserved):
+            added.setdefault(id_, AddedToken(id_, f"<|reserved_token_{id_}|>"))
+        return tuple(added[id_] for id_ in sorted(added))
 
     def _tokens_for(self, model: Ranks | Bpe) -> list[AddedToken]:
         """The family's tokens. None takes an id from the model: later ones follow its end."""
@@ -154,7 +158,7 @@ def families() -> Families:
 
 
 def _facts(family: Family) -> FamilyFacts:
-    added = {token.content: token.id for token in family.added_tokens()}
+    added = {token.content: token.id for token in family.filled(family.added_tokens(), family.size)}
     return FamilyFacts(
         family.name,
         family.size,

@@ -2,21 +2,30 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokwright.byte_alphabet import ALPHABET, spell
 from tokwright.errors import TokwrightError, UnsupportedError, VocabularyError
 from tokwright.formats.gguf_keys import CHAT_TEMPLATE, PREFIX, ROLE_KEYS, Keys
 from tokwright.formats.gguf_patterns import pre_named
-from tokwright.formats.patterns import byte_level_splitters
+from tokwright.formats.patterns import byte_level_splitters, literal
 from tokwright.formats.sentencepiece_translation import decoders, replace_step
 from tokwright.formats.tokenizer_json import merge_ids
 from tokwright.models import Bpe, PieceKind, SentencePiece, WordPiece
-from tokwright.spec import SPACE_MARK, AddedToken, Spec, byte_level_step, split_step, template_steps
+from tokwright.spec import (
+    SPACE_MARK,
+    AddedToken,
+    Spec,
+    Step,
+    byte_level_step,
+    split_step,
+    template_steps,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -143,12 +152,20 @@ def _byte_level(keys: Keys, tokens: _Tokens) -> Spec:
             "Its ids may differ from those that the model was trained on."
         )
     pre = pre_named(name or "default")
+    framing = _framing(keys, tokens, bos=pre.adds_bos, eos=False)
     return Spec(
         _bpe(keys, tokens, ignore_merges=pre.ignore_merges),
         splitters=byte_level_splitters(*pre.patterns),
-        decoders=(byte_level_step(),),
-        **_framing(keys, tokens, bos=pre.adds_bos, eos=False),
+        decoders=(*_respellings(framing["added_tokens"]), byte_level_step()),
+        **framing,
     )
+
+
+def _respellings(added: Sequence[AddedToken]) -> Iterator[Step]:
+    """An added token such as `ö` is text, but tokenizers would decode it as the byte it spells."""
+    for name in (token.content for token in added):
+        if not name.isascii() and set(name) <= set(ALPHABET):
+            yield replace_step(rf"\A{literal(name)}\z", spell(name.encode()), "Regex")
 
 
 def _marked_bpe(keys: Keys, tokens: _Tokens) -> Spec:

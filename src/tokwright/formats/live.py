@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
-from tokwright.errors import TokwrightError
+from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats import hf_config, pack, rank_file, tokenizer_json
 from tokwright.formats.patterns import byte_level_splitters, portable
 from tokwright.formats.roles import ROLES
@@ -19,7 +19,7 @@ def read(tokenizer: Any) -> Source:
         source = read(tokenizer.backend_tokenizer)
         return replace(source, spec=hf_config.described(source.spec, _config_of(tokenizer)))
     if hasattr(tokenizer, "to_str"):
-        data = tokenizer.to_str().encode()
+        data = _serialized(tokenizer)
         return _source(tokenizer_json.read(data), "hf", data)
     if hasattr(tokenizer, "serialized_model_proto"):
         from tokwright.formats import sentencepiece_model
@@ -33,6 +33,22 @@ def read(tokenizer: Any) -> Source:
         f"A {type(tokenizer).__name__} is not a tokenizer that can be read. Give a name, a path, "
         "or an object of tokenizers, tiktoken, sentencepiece or transformers (a fast one)."
     )
+
+
+def name_of(tokenizer: object) -> str:
+    """The name that transformers or tiktoken knows an object by, or else that of its class."""
+    name = getattr(tokenizer, "name_or_path", None) or getattr(tokenizer, "name", None)
+    return name if isinstance(name, str) else type(tokenizer).__name__
+
+
+def _serialized(tokenizer: Any) -> bytes:
+    try:
+        return str(tokenizer.to_str()).encode()
+    except Exception as error:  # tokenizers raises no narrower class.
+        raise UnsupportedError(
+            f"This tokenizer cannot be saved ({error}), so it cannot be read. "
+            "Replace its steps that are written in Python, or run it through exec:."
+        ) from error
 
 
 def _source(spec: Spec, format_: str, data: bytes) -> Source:

@@ -28,6 +28,7 @@ _PREFIX = struct.Struct("<8sI32s")
 _MODELS: dict[str, type[Model]] = {
     model.__name__: model for model in (Bpe, WordPiece, WordLevel, Unigram, Ranks, SentencePiece)
 }
+_Parts = list[NDArray[np.int64]]
 _SPELLED, _HOLE, _JOINED = range(3)
 _MAX_DEPTH = 64
 """A piece that is more merges deep than this is stored, which bounds the work of reading."""
@@ -72,22 +73,22 @@ def _payload(spec: Spec, *, join: bool) -> bytes:
     return b"".join([len(text).to_bytes(4, "little"), text, *sections.values()])
 
 
-def _first_merges(merges: NDArray[np.int32], size: int) -> NDArray[np.int32]:
+def _first_merges(merges: NDArray[np.int32], size: int) -> _Parts:
     """For each id, the two parts in the first merge that makes it, or the id itself twice."""
-    first = np.full(size, len(merges))
+    first = np.arange(len(merges), len(merges) + size)
     np.minimum.at(first, merges[:, 2], np.arange(len(merges)))
-    parts = np.repeat(np.arange(size, dtype=np.int32), 2).reshape(-1, 2)
-    made = first < len(merges)
-    parts[made] = merges[first[made], :2]
-    return parts
+    own = np.arange(size)
+    return [np.append(merges[:, side], own)[first] for side in (0, 1)]
 
 
-def _levels(parts: NDArray[np.int32], known: NDArray[np.bool_]) -> list[NDArray[np.int64]]:
+def _levels(parts: _Parts, known: NDArray[np.bool_]) -> list[NDArray[np.int64]]:
     """The ids that are not known, in groups whose parts are known or in an earlier group."""
     known, levels = known.copy(), []
     waiting = np.flatnonzero(~known)
-    while len(waiting) and len(levels) < _MAX_DEPTH:
-        ready = known[parts[waiting, 0]] & known[parts[waiting, 1]]
+    left, right = parts
+    while (
+        len(levels) < _MAX_DEPTH and (ready := known[left[waiting]] & known[right[waiting]]).any()
+    ):
         levels.append(waiting[ready])
         known[levels[-1]] = True
         waiting = waiting[~ready]
@@ -98,7 +99,7 @@ def _joinable(pieces: NDArray[np.object_], merges: NDArray[np.int32]) -> NDArray
     parts = _first_merges(merges, len(pieces))
     made = np.unique(merges[:, 2])
     stored = np.ones(len(pieces), np.bool_)
-    stored[made] = pieces[parts[made, 0]] + pieces[parts[made, 1]] != pieces[made]
+    stored[made] = pieces[parts[0][made]] + pieces[parts[1][made]] != pieces[made]
     return np.concatenate([np.zeros(0, np.int64), *_levels(parts, stored)])
 
 
@@ -172,8 +173,13 @@ def _pieces(
         parts = _first_merges(merges, len(states))
         lengths = np.zeros(len(states), np.int64)
         lengths[stored] = list(map(len, spelled))
-        for ids in _levels(parts, states != _JOINED):
-            left, right = parts[ids].T
+        levels = _levels(parts, stored)
+        if sum(map(len, levels)) != np.count_nonzero(states == _JOINED) or (
+            _HOLE in states[merges]
+        ):
+            raise ValueError("a merge names a piece that is not there")
+        for ids in levels:
+            left, right = parts[0][ids], parts[1][ids]
             lengths[ids] = lengths[left] + lengths[right]
             # Each level can double a piece's length.
             if lengths.sum() > MAX_FILE_BYTES // 4:

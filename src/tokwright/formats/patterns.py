@@ -70,6 +70,7 @@ NAMES = {
 
 # tiktoken's faster spelling of GPT2.
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_SYNTAX = re.compile(r"[\\.^$|?*+()\[\]{}]")
 _LAST_POSSESSIVE_COUNT = re.compile(r"(\{\d+,?\d*\})\+(?=\||$)")
 
 
@@ -81,8 +82,13 @@ def portable(pattern: str) -> str:
     return GPT2 if pattern == _R50K else _LAST_POSSESSIVE_COUNT.sub(r"\1", pattern)
 
 
+def literal(text: str) -> str:
+    """A pattern for exactly this text. `re.escape` also escapes what other engines refuse to."""
+    return _SYNTAX.sub(r"\\\g<0>", text)
+
+
 def with_ascii_case(pattern: str) -> str:
-    """llama.cpp's stand-in for a cased pattern: outside ASCII, a letter is of both cases."""
+    """llama.cpp's stand-in for a cased pattern: no marks, and case only within ASCII."""
     return pattern.replace(_UPPER, r"\p{L}&&[^a-z]").replace(_LOWER, r"\p{L}&&[^A-Z]")
 
 

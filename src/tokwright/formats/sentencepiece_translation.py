@@ -6,7 +6,6 @@ it cannot tell a literal `▁` at the end of a text from a space.
 """
 
 import base64
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +14,12 @@ from numpy.typing import NDArray
 
 from tokwright.byte_alphabet import FALLBACK_PIECES
 from tokwright.errors import UnsupportedError
+from tokwright.formats.patterns import literal
 from tokwright.models import Bpe, PieceKind, SentencePiece, Unigram
 from tokwright.spec import SPACE_MARK, Spec, Step, split_step
 
 SPACE_RUN = " {2,}"
 OUTER_SPACE = r"\A | \z"
-_SYNTAX = re.compile(r"[\\.^$|?*+()\[\]{}]")
 
 
 def as_tokenizers(spec: Spec) -> Spec:
@@ -102,7 +101,7 @@ def _with_bpe(spec: Spec, model: SentencePiece) -> Spec:
         fuse_unk=True,
         ignore_merges=bool(whole),
     )
-    pattern = "|".join(_SYNTAX.sub(r"\\\g<0>", piece) for piece in whole)
+    pattern = "|".join(map(literal, whole))
     return replace(spec, model=bpe, splitters=(split_step(pattern),) if whole else ())
 
 

@@ -1,6 +1,6 @@
 """tokenizer.json, the file of the tokenizers library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 from typing import Any
@@ -160,8 +160,11 @@ def _as_loaded(tokens: Sequence[AddedToken], model: Model) -> tuple[AddedToken, 
     return tuple(loaded.values())
 
 
-def write(spec: Spec) -> bytes:
-    """The file for a Spec whose model is one of tokenizers' own, without its saved state."""
+def write(spec: Spec, *, quick: bool = False) -> bytes:
+    """The file for a Spec whose model is one of tokenizers' own, without its saved state.
+
+    `quick` spells merges in the older way, `"a b"`, if it can: tokenizers loads that sooner.
+    """
     file: dict[str, Any] = {"version": "1.0", "truncation": None, "padding": None}
     added = tuple(sorted(spec.added_tokens, key=lambda token: token.id))
     file["added_tokens"] = [asdict(token) for token in added]
@@ -170,14 +173,14 @@ def write(spec: Spec) -> bytes:
         file[key] = (
             {"type": "Sequence", inner: steps} if len(steps) > 1 else next(iter(steps), None)
         )
-    file["model"] = _write_model(spec.model)
+    file["model"] = _write_model(spec.model, quick)
     if _as_loaded(added, spec.model) != added and not isinstance(spec.model, Unigram):
         # Past a hole in the id space, only an entry in the vocabulary keeps a token's id.
         file["model"]["vocab"].update({token.content: token.id for token in added})
     return msgspec.json.encode(file)
 
 
-def _write_model(model: Model) -> dict[str, Any]:
+def _write_model(model: Model, quick: bool) -> dict[str, Any]:
     if isinstance(model, Unigram):
         return {
             "type": "Unigram",
@@ -187,7 +190,8 @@ def _write_model(model: Model) -> dict[str, Any]:
         }
     if not isinstance(model, Bpe | WordPiece | WordLevel):
         raise UnsupportedError(f"tokenizer.json has no {type(model).__name__} model.")
-    vocab = dict(zip(model.pieces, range(len(model.pieces)), strict=True)) | model.aliases
+    vocab = dict(zip(model.pieces, range(len(model.pieces)), strict=True))
+    vocab.update(model.aliases.items())
     vocab.pop(None, None)
     if isinstance(model, WordLevel):
         return {"type": "WordLevel", "unk_token": model.unk_token, "vocab": vocab}
@@ -209,11 +213,22 @@ def _write_model(model: Model) -> dict[str, Any]:
         "byte_fallback": model.byte_fallback,
         "ignore_merges": model.ignore_merges,
         "vocab": vocab,
-        "merges": merge_pieces(model),
+        "merges": (quick and merge_lines(model)) or merge_pieces(model),
     }
 
 
 def merge_pieces(model: Bpe) -> list[tuple[str, str]]:
     """The two spellings in each merge."""
+    return list(_pairs(model))
+
+
+def merge_lines(model: Bpe) -> list[str] | None:
+    """Each merge as `"a b"`, or None if tokenizers would read one of them otherwise."""
+    lines = list(map(" ".join, _pairs(model)))
+    text = "\n".join(["", *lines])
+    return lines if text.count(" ") == len(lines) and "\n#version" not in text else None
+
+
+def _pairs(model: Bpe) -> Iterator[tuple[str, str]]:
     lefts, rights = np.array(model.pieces, object)[model.merges[:, :2].T].tolist()
-    return list(zip(lefts, rights, strict=True))
+    return zip(lefts, rights, strict=True)

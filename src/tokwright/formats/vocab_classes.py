@@ -89,7 +89,7 @@ def _bpe_in(family: Family, model: Bpe, config: Config, *, roberta: bool) -> Spe
     if family.patterns == (GPT2,):
         space = bool(config.settings.get("add_prefix_space"))
         spec = replace(spec, splitters=(byte_level_step(use_regex=True, add_prefix_space=space),))
-    if config.overrides:
+    if config.overrides or roberta:
         spec = replace(spec, added_tokens=(), roles={})
     if not roberta:
         return hf_config.with_template_flags(_configured(spec, config, {}), config)

@@ -1,6 +1,7 @@
 """vocab.txt (WordPiece), and vocab.json with merges.txt (BPE). Their configs tell the rest."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
@@ -8,13 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats import hf_config, hf_folder, sidecar, vocab_classes
 from tokwright.formats.detection import JSON_OBJECT
 from tokwright.formats.families import Family
 from tokwright.formats.files import naming, parsing, read_text
-from tokwright.formats.tokenizer_json import check_id_range, merge_ids, merge_pieces, pieces_by_id
+from tokwright.formats.tokenizer_json import check_id_range, merge_ids, merge_lines, pieces_by_id
 from tokwright.formats.translation import as_tokenizers
 from tokwright.models import Bpe, Pieces, WordPiece
 from tokwright.spec import Spec
@@ -88,11 +90,26 @@ def _read_bpe(data: bytes, path: Path, prefix: str) -> Bpe:
         raise TokwrightError("A vocab.json needs its merges. Put merges.txt beside it.")
     pieces, aliases = pieces_by_id(vocab)
     with naming(merges), parsing("merges.txt"):
-        return Bpe(pieces, merge_ids(_merge_lines(merges), vocab, prefix), aliases=aliases)
+        model = Bpe(pieces, merge_ids(_read_merges(merges), vocab, prefix), aliases=aliases)
+    _warn_if_cut(model, merges)
+    return model
 
 
-def _merge_lines(path: Path) -> Sequence[str]:
-    lines = read_text(path).replace("\r\n", "\n").split("\n")
+def _warn_if_cut(model: Bpe, merges: Path) -> None:
+    """A list that was cut at a line end parses, but leaves out many ways to join two tokens."""
+    made = np.unique(model.merges[:, 2]).tolist()
+    known = set(model.pieces)
+    joinable = sum(
+        any(piece[:cut] in known and piece[cut:] in known for cut in range(1, len(piece)))
+        for piece in known.difference(model.pieces[id_] for id_ in made)
+        if piece
+    )
+    if joinable > len(model.pieces) / 100:
+        log.warning("%s may be cut short: no merge makes %d of the tokens.", merges, joinable)
+
+
+def _read_merges(path: Path) -> Sequence[str]:
+    lines = re.split(r"\r\n|\r|\n", read_text(path))
     merges = []
     for number, line in enumerate(lines, 1):
         merge = line.strip(" \t")
@@ -137,7 +154,6 @@ def _lines(pieces: Sequence[str | None]) -> bytes:
 def _write_bpe(model: Bpe, path: Path) -> None:
     vocab: Mapping[str, int] = {p: id_ for id_, p in enumerate(model.pieces) if p is not None}
     path.write_bytes(msgspec.json.encode({**vocab, **model.aliases}))
-    lines = list(map(" ".join, merge_pieces(model)))
-    if awkward := next((line for line in lines if line.count(" ") > 1), None):
-        raise UnsupportedError(f"A line cannot hold its merge {awkward!r}.")
+    if (lines := merge_lines(model)) is None:
+        raise UnsupportedError("A line cannot hold a merge whose tokens have spaces in them.")
     path.with_name("merges.txt").write_bytes(_lines(["#version: 0.2", *lines]))

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 
+from tokwright.engines.reference.library import ReferenceEngine
 from tokwright.spec import AddedToken, Spec
 
 # Unicode's White_Space, which tokenizers strips. Python's own adds U+001C to U+001F.
@@ -58,6 +60,21 @@ class AddedTokenCutter:
                 row += encode(text[begin:end]) if id_ is None else [id_]
             rows.append(row)
         return rows
+
+
+class CuttingEngine(ReferenceEngine):
+    """A reference engine whose library is given only the text between added tokens."""
+
+    @cached_property
+    def _parsing(self) -> AddedTokenCutter:
+        return AddedTokenCutter(self.spec, parse_special=True)
+
+    @cached_property
+    def _plain(self) -> AddedTokenCutter:
+        return AddedTokenCutter(self.spec, parse_special=False)
+
+    def cutter(self, parse_special: bool) -> AddedTokenCutter:
+        return self._parsing if parse_special else self._plain
 
 
 def _touches_word(text: str, begin: int, end: int) -> bool:

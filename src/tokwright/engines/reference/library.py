@@ -1,11 +1,30 @@
 """What the three reference engines share."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tokwright.batch import Ragged, TextBatch
 from tokwright.engines.engine import PLAIN, Engine, Specials
+from tokwright.errors import TokwrightError
 from tokwright.spec import Spec
+
+# Rust code raises bare `Exception`s, and a `BaseException` when it panics.
+_LIBRARY_ERRORS = ("Exception", "PanicException", "RuntimeError", "ValueError", "IndexError")
+
+
+@contextmanager
+def explained(library: str, action: str) -> Iterator[None]:
+    """Turn what a library raises over a tokenizer that it cannot run into a clear error."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ not in _LIBRARY_ERRORS and not isinstance(error, OSError):
+            raise
+        raise TokwrightError(
+            f"The {library} library cannot {action}: {error}. Check the tokenizer's file."
+        ) from error
 
 
 class ReferenceEngine(Engine):

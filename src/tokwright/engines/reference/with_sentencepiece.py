@@ -1,30 +1,21 @@
 """The sentencepiece library."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sentencepiece
 
 from tokwright.batch import Ids
-from tokwright.engines.reference.added_tokens import AddedTokenCutter, decode_around
-from tokwright.engines.reference.library import ReferenceEngine
-from tokwright.errors import TokwrightError
+from tokwright.engines.reference.added_tokens import CuttingEngine, decode_around
+from tokwright.engines.reference.library import explained
 from tokwright.formats import sentencepiece_model
 
 VERSION: str = sentencepiece.__version__
 
-
-@contextmanager
-def _explained(action: str) -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, ValueError, IndexError, OSError) as error:
-        raise TokwrightError(f"The sentencepiece library cannot {action}: {error}") from error
+_explained = partial(explained, "sentencepiece")
 
 
-class SentencePieceEngine(ReferenceEngine):
+class SentencePieceEngine(CuttingEngine):
     """Each stretch between added tokens is encoded alone, with its own dummy prefix."""
 
     @cached_property
@@ -33,17 +24,6 @@ class SentencePieceEngine(ReferenceEngine):
         with _explained("load this model"):
             data = sentencepiece_model.write(self.spec)
             return sentencepiece.SentencePieceProcessor(model_proto=data)
-
-    @cached_property
-    def _parsing(self) -> AddedTokenCutter:
-        return AddedTokenCutter(self.spec, parse_special=True)
-
-    @cached_property
-    def _plain(self) -> AddedTokenCutter:
-        return AddedTokenCutter(self.spec, parse_special=False)
-
-    def cutter(self, parse_special: bool) -> AddedTokenCutter:
-        return self._parsing if parse_special else self._plain
 
     def encode_texts(self, texts: list[str], parse_special: bool) -> list[list[int]]:
         with _explained("encode this text"):

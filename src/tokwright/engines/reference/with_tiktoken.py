@@ -7,16 +7,15 @@ import tiktoken
 
 from tokwright.batch import Ids
 from tokwright.byte_alphabet import unspell
-from tokwright.engines.reference.added_tokens import AddedTokenCutter, decode_around
-from tokwright.engines.reference.library import ReferenceEngine
-from tokwright.errors import TokwrightError
+from tokwright.engines.reference.added_tokens import CuttingEngine, decode_around
+from tokwright.engines.reference.library import ReferenceEngine, explained
 from tokwright.formats.patterns import byte_level_splitters, patterns_of, portable
 from tokwright.models import WordLevel
 
 VERSION: str = tiktoken.__version__
 
 
-class TiktokenEngine(ReferenceEngine):
+class TiktokenEngine(CuttingEngine):
     @cached_property
     def _ranks(self) -> dict[bytes, int]:
         tokens = unspell(self.spec.model.pieces).to_bytes()
@@ -25,14 +24,10 @@ class TiktokenEngine(ReferenceEngine):
         return ranks
 
     def _build(self, pattern: str) -> tiktoken.Encoding:
-        try:
+        with explained("tiktoken", "use this pattern"):
             return tiktoken.Encoding(
                 "tokwright", pat_str=pattern, mergeable_ranks=self._ranks, special_tokens={}
             )
-        except ValueError as error:
-            raise TokwrightError(
-                f"The tiktoken library cannot use this pattern: {error}"
-            ) from error
 
     @cached_property
     def encoding(self) -> tiktoken.Encoding:
@@ -52,19 +47,9 @@ class TiktokenEngine(ReferenceEngine):
         bare = replace(self.spec, model=WordLevel([], ""), added_tokens=(), post_processors=())
         return TokenizersEngine(replace(bare, splitters=splitters))
 
-    @cached_property
-    def _parsing(self) -> AddedTokenCutter:
-        return AddedTokenCutter(self.spec, parse_special=True)
-
-    @cached_property
-    def _plain(self) -> AddedTokenCutter:
-        return AddedTokenCutter(self.spec, parse_special=False)
-
-    def cutter(self, parse_special: bool) -> AddedTokenCutter:
-        return self._parsing if parse_special else self._plain
-
     def encode_texts(self, texts: list[str], parse_special: bool) -> list[list[int]]:
-        return self.cutter(parse_special).encode(texts, self._encode)
+        with explained("tiktoken", "encode this text"):
+            return self.cutter(parse_special).encode(texts, self._encode)
 
     def _encode(self, text: str) -> list[int]:
         text = self.normalize(text)

@@ -1,36 +1,24 @@
 """The tokenizers library. No other module imports it, so that a new major version is one change."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import tokenizers
 
 from tokwright.batch import Ids
-from tokwright.engines.reference.library import ReferenceEngine
-from tokwright.errors import TokwrightError
+from tokwright.engines.reference.library import ReferenceEngine, explained
 from tokwright.formats import tokenizer_json
 from tokwright.spec import Spec
 
 VERSION: str = tokenizers.__version__
 
-
-@contextmanager
-def _explained(action: str) -> Iterator[None]:
-    """The library raises bare `Exception`s, and a `BaseException` when its Rust code panics."""
-    try:
-        yield
-    except BaseException as error:
-        if type(error).__name__ not in ("Exception", "PanicException"):
-            raise
-        raise TokwrightError(f"The tokenizers library cannot {action}: {error}") from error
+_explained = partial(explained, "tokenizers")
 
 
 def build(spec: Spec) -> Any:
     """A `tokenizers.Tokenizer` that runs the Spec."""
     with _explained("load this tokenizer"):
-        return tokenizers.Tokenizer.from_buffer(tokenizer_json.write(spec))
+        return tokenizers.Tokenizer.from_buffer(tokenizer_json.write(spec, quick=True))
 
 
 class TokenizersEngine(ReferenceEngine):

@@ -1,5 +1,7 @@
 """The results of `convert` and `families`."""
 
+from urllib.parse import urlsplit
+
 from tokwright.conversion.results import CauseReport, Conversion
 from tokwright.formats.families import Families
 from tokwright.formats.patterns import NAMES
@@ -31,14 +33,14 @@ def _show_cause(cause: CauseReport) -> None:
 
 
 def show_families(result: Families) -> None:
-    headers = ["family", "pattern", "normalizer", "download"]
+    headers = ["family", "pattern", "norm.", "download"]
     headers += ["ignore\nmerges", "BOS", "base\nsize", "added\ntokens"]
     rows = [
         (
             family.name,
             NAMES[tuple(family.patterns)],
             family.normalizer,
-            family.download,
+            urlsplit(family.download).netloc or family.download,
             family.ignore_merges,
             family.adds_bos,
             family.base_size,
