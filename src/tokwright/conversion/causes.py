@@ -16,10 +16,15 @@ from tokwright.spec import SPACE_MARK, Spec
 from tokwright.vocabulary import Vocabulary
 
 OTHER = "other-ids"
+ALWAYS_LOWERCASED = "always-lowercased"
 APPROXIMATE_PATTERN = "approximate-pattern"
+APPROXIMATE_NORMALIZER = "approximate-normalizer"
+REFUSED = (OTHER, ALWAYS_LOWERCASED)
 EXPLANATIONS = {
     OTHER: "The format does not hold all that decides this tokenizer's ids.",
-    APPROXIMATE_PATTERN: "llama.cpp's pattern tells upper from lower case only in ASCII.",
+    ALWAYS_LOWERCASED: "Only recent builds of llama.cpp can leave case and accents alone.",
+    APPROXIMATE_PATTERN: "llama.cpp's pattern knows case only in ASCII, and cuts words at marks.",
+    APPROXIMATE_NORMALIZER: "llama.cpp has its own rules for marks, Hangul and very long words.",
     "literal-marker": "The libraries differ on text that itself spells ▁ or a byte like <0x41>.",
     "added-token-spacing": "llama.cpp has its own rule for the spaces beside an added token.",
     "no-nfc": "llama.cpp does not apply NFC.",

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import compress
 
 from tokwright.batch import TextBatch
-from tokwright.conversion.causes import APPROXIMATE_PATTERN, EXPLANATIONS, OTHER, Explainer
+from tokwright.conversion.causes import EXPLANATIONS, REFUSED, Explainer
+from tokwright.conversion.llama_cpp import imitation
 from tokwright.conversion.results import CauseReport, Example
 from tokwright.conversion.texts import trial_texts
 from tokwright.engines.engine import PLAIN, Engine, Specials
 from tokwright.engines.reference import reference_engine
-from tokwright.formats import patterns
 from tokwright.parity.compare import differs
 from tokwright.parity.shrinking import shrink
 from tokwright.spec import Spec
@@ -36,8 +35,8 @@ def compare_with_source(source: Spec, copy: Spec, target: str) -> tuple[int, lis
         if cause in by_cause
     ]
     if target == "gguf":
-        reports += _approximation(copy, second, trials[PLAIN])
-    return sum(map(len, trials.values())), reports
+        reports += _in_llama_cpp(copy, second, trials[PLAIN])
+    return sum(map(len, trials.values())), sorted(reports, key=lambda one: one.unavoidable)
 
 
 def _differing(first: Engine, second: Engine, texts: list[str], specials: Specials) -> list[str]:
@@ -69,16 +68,12 @@ def _report(
         )
         for text in dict.fromkeys(shrink(chosen, shows_cause))
     ]
-    return CauseReport(cause, EXPLANATIONS[cause], cause != OTHER, len(trials), examples)
+    return CauseReport(cause, EXPLANATIONS[cause], cause not in REFUSED, len(trials), examples)
 
 
-def _approximation(copy: Spec, exact: Engine, texts: list[str]) -> list[CauseReport]:
-    """A GGUF file is read with the true pattern, so llama.cpp's is tried apart."""
-    if not copy.byte_level or patterns.patterns_of(copy)[0] not in (patterns.O200K, patterns.TEKKEN):
+def _in_llama_cpp(copy: Spec, exact: Engine, texts: list[str]) -> list[CauseReport]:
+    if (imitated := imitation(copy)) is None:
         return []
-    pattern = patterns.with_ascii_case(patterns.patterns_of(copy)[0])
-    rough = reference_engine(replace(copy, splitters=patterns.byte_level_splitters(pattern)))
+    cause, rough = imitated
     trials = [(text, PLAIN) for text in _differing(exact, rough, texts, PLAIN)]
-    if not trials:
-        return []
-    return [_report(APPROXIMATE_PATTERN, trials, exact, rough, lambda *_: APPROXIMATE_PATTERN)]
+    return [_report(cause, trials, exact, rough, lambda *_: cause)] if trials else []

@@ -95,7 +95,7 @@ def _refusal(result: Conversion) -> str:
         f"As {result.target}, {result.tokenizer} gives other ids on {cause.texts:,} of "
         f"{result.cases:,} test texts, so nothing was written. For example, {example.text!r}"
         f"{option} is {example.expected} in the source and would be {example.actual}. "
-        "Choose another format, or pass --allow-differences."
+        f"{cause.explanation} Choose another format, or pass --allow-differences."
     )
 
 

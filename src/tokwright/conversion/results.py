@@ -54,6 +54,6 @@ class Conversion(Result):
 class ConversionRefusedError(TokwrightError):
     """The converted tokenizer gives other ids, so nothing was written. `result` has the rest."""
 
-    def __init__(self, message: str, result: Conversion | None = None) -> None:
+    def __init__(self, message: str, result: Conversion) -> None:
         super().__init__(message)
         self.result = result

@@ -8,7 +8,6 @@ from tokwright.errors import UnsupportedError
 from tokwright.formats import hf_folder, pack, rank_file, sidecar, utok_pack, vocab_files
 from tokwright.formats.patterns import patterns_of
 from tokwright.formats.translation import as_ranks
-from tokwright.models import WordPiece
 from tokwright.spec import Spec
 
 
@@ -73,15 +72,9 @@ def _gguf(spec: Spec, path: Path) -> list[str]:
     from tokwright.formats import gguf_file
 
     gguf_file.write(spec, path)
-    notes = []
     if "chat_template" in spec.config:
-        notes.append("Of the named chat templates, only the default one is written.")
-    if isinstance(spec.model, WordPiece):
-        notes.append(
-            "Older versions of llama.cpp lowercase and strip accents whatever the file says. "
-            "Check yours with: tokwright diff TOK llama.cpp:FILE"
-        )
-    return notes
+        return ["Of the named chat templates, only the default one is written."]
+    return []
 
 
 TARGETS = {
