@@ -100,6 +100,14 @@ def test_a_wrong_frame_is_located_without_the_corpus(out, rows, toy_file, change
     assert first_place(result, "bos-eos") == ("web.train.bin", "doc7", position)
 
 
+def test_records_may_be_saved_as_windows_and_pandas_do(out, rows, toy_file, units):
+    records = toys.records_of(write_raw(out, rows, toy_file))
+    lines = [json.dumps(one | {"tokens": float(one["tokens"])}) for one in records]
+    (out / "splits.jsonl").write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))
+    assert verify(out, tokenizer=toy_file, corpus=units).ok
+    assert [one.id for one in open_stream(out)] == [one["id"] for one in DOCUMENTS]
+
+
 def test_a_cut_or_grown_raw_file_is_located(out, rows, toy_file):
     path = write_raw(out, rows, toy_file) / "web.train.bin"
     os.truncate(path, path.stat().st_size + 8)

@@ -74,6 +74,14 @@ def test_an_interrupted_freeze_looks_unfinished_and_resumes(toy, parts, out):
     assert not list(out.parent.glob(".*"))
 
 
+def test_a_stream_stays_whole_until_the_one_that_replaces_it_is(toy, parts, out):
+    freeze(toy, parts, out)
+    interrupt(toy, parts, out, shuffle=1, force=True)
+    assert verify(out).ok
+    assert freeze(toy, parts, out, shuffle=1, force=True).resumed_documents == 20
+    assert contents(out) == uninterrupted(toy, parts, shuffle=1)
+
+
 @pytest.mark.parametrize("change", ["text", "source", "shorter", "options", "damage"])
 def test_work_that_no_longer_fits_is_not_resumed(toy, parts, out, change):
     interrupt(toy, parts, out)

@@ -29,7 +29,7 @@ _ROW = np.dtype(
 )
 MAX_LINE_BYTES = 16 << 20
 _BLOCK = 1 << 20
-_DECODER = msgspec.json.Decoder(Record)
+_DECODER = msgspec.json.Decoder(Record, strict=False)
 _FAULTS = (msgspec.MsgspecError, ValueError, RecursionError)
 
 Rows = NDArray[Any]

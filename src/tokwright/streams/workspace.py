@@ -85,9 +85,7 @@ class Workspace:
         except Timeout as error:
             raise TokwrightError(f"Another freeze is writing {self.shown}. Wait for it.") from error
         try:
-            if (self.target / MANIFEST).exists() and not any(self.staged.glob("*")):
-                # An earlier run was stopped between publishing and tidying up.
-                self._checkpoint.unlink(missing_ok=True)
+            self._forget_published()
             self._check_free()
             yield self
         except OSError as error:
@@ -101,6 +99,13 @@ class Workspace:
             if not self._checkpoint.exists():
                 shutil.rmtree(self.root, ignore_errors=True)
             lock.release()
+
+    def _forget_published(self) -> None:
+        """Drop the checkpoint of a run that was stopped between publishing and tidying up."""
+        saved = self._saved()
+        moved = (saved and saved.publishing) or not self.staged.exists()
+        if moved and (self.target / MANIFEST).exists():
+            self._checkpoint.unlink(missing_ok=True)
 
     def _saved(self) -> Checkpoint | None:
         try:

@@ -163,16 +163,16 @@ class _Comparison:
         """Without ids, a damaged document is one missing and one extra. Put them side by side."""
         if not len(missing) or not len(extra):
             return self._check_ids(kept, missing[:0])
-        fault = "The ids are not those of the likest text"
+        fault = "The ids are not those of the closest text"
         failures = (
-            self._located(number, fault, self._likest(number, extra))
+            self._located(number, fault, self._closest(number, extra))
             for number in missing[: len(extra)].tolist()
             if number in self._documents
         )
         count = min(len(missing), len(extra))
         return judged("ids", failures, count, "", "Documents with other ids")
 
-    def _likest(self, number: int, extra: Offsets) -> int:
+    def _closest(self, number: int, extra: Offsets) -> int:
         """The unpaired stored document that shares the most with a text at its two ends."""
         made_by, texts = self.summarizer, TextBatch.from_texts([self._documents[number][1]])
         ids = expected_ids(made_by.engine, texts, made_by.readings[0], made_by.frame).ids

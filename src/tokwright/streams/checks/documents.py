@@ -25,7 +25,8 @@ def rules_for(stream: Stream, frame: Frame) -> Rules:
     spec = tokenizer.spec
     # A piece of one character is the only spelling of that character, special or not.
     specials = {one.id for one in spec.added_tokens if one.special and len(one.content) > 1}
-    reserved = specials.intersection(frame.before + frame.after) - {spec.unk_id}
+    unknown = set() if spec.byte_level else {spec.unk_id}
+    reserved = specials.intersection(frame.before + frame.after) - unknown
     return Rules(tokenizer.vocab_size, frame, tuple(reserved))
 
 
