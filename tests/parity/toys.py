@@ -10,8 +10,9 @@ MERGES = [("b", "c"), ("a", "b"), ("ab", "c"), ("Ġ", "a"), ("1", "2"), ("12", "
 PATTERN = r"(?i:'s)| ?\p{L}+|\p{N}{1,3}|\s+|[^\s\p{L}\p{N}]+"
 
 
-def byte_level(merges=MERGES, pattern=PATTERN, ignore_merges=True, nfc=True):
+def byte_level(merges=MERGES, pattern=PATTERN, ignore_merges=True, nfc=True, more=()):
     pieces = sorted(pre_tokenizers.ByteLevel.alphabet()) + ["".join(pair) for pair in MERGES]
+    pieces += more
     vocab = {piece: id_ for id_, piece in enumerate(pieces)}
     toy = Tokenizer(models.BPE(vocab, list(merges), ignore_merges=ignore_merges))
     if nfc:

@@ -38,11 +38,11 @@ def test_texts_sent_together_get_the_ids_that_they_get_alone(program, gguf):
 
 
 def test_a_plain_token_that_it_takes_for_a_control_token_stays_text(program, tmp_path):
-    toy = toys.byte_level(pattern=LLAMA3, nfc=False)
+    toy = toys.byte_level(pattern=LLAMA3, nfc=False, more=["</s>"])
     toy.add_tokens(["<|im_end|>", "<|other|>"])
     tokwright.convert(toy, tmp_path / "toy.gguf", to="gguf")
     tok = tokwright.load(f"llama.cpp:{tmp_path / 'toy.gguf'}")
-    texts = ["a<|im_end|>", "a<|other|>", "a"]
+    texts = ["a<|im_end|>", "a<|other|>", "</s>", "a"]
     assert tok.encode_batch(texts).tolist() == [tok.engine.run(text, PLAIN) for text in texts]
 
 

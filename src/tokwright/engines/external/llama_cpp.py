@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -31,7 +32,7 @@ _BYTES_PER_SECOND = 50_000
 """The least speed at which a long prompt is not taken for a hang."""
 _TRIAL = ("a ", " b\n", "", "c")
 _PARSED = Specials(parse=True)
-_MARKER = re.compile(r"<(?!0x)\S{3,}>|\[\S{3,}\]")
+_MARKER = re.compile(r".?(<(?!0x).+>|\[.+\])")
 
 
 class LlamaCppEngine(Engine):
@@ -145,8 +146,8 @@ def _controls(source: Source, engine: LlamaCppEngine) -> list[AddedToken]:
     known = {token.id for token in marked}
     pieces = ((id_, piece or "") for id_, piece in enumerate(spec.pieces) if id_ not in known)
     markers = {id_: piece for id_, piece in pieces if _MARKER.fullmatch(piece)}
-    prompt = "".join(f"a{piece}a " for piece in markers.values())
-    promoted = {*engine.run(prompt, _PARSED)} - {*engine.run(prompt, PLAIN)} if markers else set()
+    prompt = "a" + "".join(f"{piece}a " for piece in markers.values())
+    promoted = Counter(engine.run(prompt, _PARSED)) - Counter(engine.run(prompt, PLAIN))
     return marked + [AddedToken(id_, markers[id_], False) for id_ in markers if id_ in promoted]
 
 
