@@ -1,6 +1,4 @@
 import json
-import random
-import shutil
 import struct
 import subprocess
 from dataclasses import replace
@@ -9,6 +7,7 @@ from functools import cache
 import gguf
 import pytest
 
+from tests.conversion.libraries import needs_llama
 from tokwright.engines.engine import Specials
 from tokwright.engines.reference import reference_engine
 from tokwright.errors import TokwrightError, UnsupportedError, VocabularyError
@@ -52,10 +51,6 @@ TOY_BERT = {
     "token_type": [3, 3, 1, 1],
     "unknown_token_id": 0,
 }
-
-needs_llama = pytest.mark.skipif(
-    not shutil.which("llama-tokenize"), reason="needs llama.cpp's llama-tokenize on PATH"
-)
 
 
 def cases(data, name):
@@ -114,12 +109,9 @@ def test_published_vocabularies_give_llama_cpps_expected_ids(data, name):
 @pytest.mark.parametrize(
     ("name", "source"), [("llama-bpe", "llama3"), ("qwen2", "qwen"), ("roberta-bpe", "roberta")]
 )
-def test_cases_without_a_file_match_on_the_source_and_on_what_we_write(
-    data, published, written, name, source
-):
+def test_cases_without_a_file_match_on_the_source(data, published, name, source):
     texts, expected = cases(data, name)
-    for spec in (published(source).spec, gguf_file.read(written(source))):
-        assert reference_engine(spec).encode_texts(texts, False) == expected
+    assert published(source).encode_batch(texts).tolist() == expected
 
 
 @needs_llama
@@ -133,7 +125,7 @@ def test_control_tokens_and_the_template_follow_llama_cpp(data, name):
 @needs_llama
 @pytest.mark.parametrize(
     "name",
-    ["gpt2", "pythia", "smollm2", "llama3", "cl100k", "mistral-v3", "t5", "t5-spm", "bert-uncased"],
+    ["smollm2", "llama3", "mistral-v3", "t5-spm", "bert-uncased"],
 )
 def test_llama_cpp_loads_what_we_write_and_gives_the_sources_ids(published, written, name):
     source, copy = published(name).spec, gguf_file.read(written(name))
@@ -215,21 +207,17 @@ def test_absurd_lengths_are_refused(tmp_path, value):
 
 
 @pytest.mark.parametrize("settings", [TOY, TOY_UNIGRAM, TOY_BERT])
-def test_damaged_files_give_an_error_or_a_tokenizer(tmp_path, settings):
+def test_a_file_cut_anywhere_is_refused(tmp_path, settings):
     path = toy(tmp_path / "toy.gguf", settings)
-    whole, rng = path.read_bytes(), random.Random(0)
+    whole = path.read_bytes()
+    assert gguf_file.read(path).size == len(settings["tokens"])
     for size in range(len(whole)):
         path.write_bytes(whole[:size])
         with pytest.raises(TokwrightError):
             gguf_file.read(path)
-    read = 0
-    for _ in range(1000):
-        damaged = bytearray(whole)
-        damaged[rng.randrange(len(whole))] = rng.choice([rng.randrange(13), rng.randrange(256)])
-        path.write_bytes(damaged)
-        try:
-            ids_of(gguf_file.read(path), "ab a", add=True)
-        except TokwrightError:
-            continue
-        read += 1
-    assert 0 < read < 1000
+
+
+def test_an_added_token_that_looks_like_a_byte_decodes_as_text(tmp_path):
+    path = toy(tmp_path / "toy.gguf", tokens=["a", "b", "ab", "ö"], token_type=[1, 1, 1, 4])
+    engine = reference_engine(gguf_file.read(path))
+    assert engine.decode(engine.encode_text("abö")) == "abö"

@@ -19,10 +19,12 @@ OTHER = "other-ids"
 ALWAYS_LOWERCASED = "always-lowercased"
 APPROXIMATE_PATTERN = "approximate-pattern"
 APPROXIMATE_NORMALIZER = "approximate-normalizer"
-REFUSED = (OTHER, ALWAYS_LOWERCASED)
+UNMATCHED_TOKENS = "unmatched-tokens"
+REFUSED = (OTHER, ALWAYS_LOWERCASED, UNMATCHED_TOKENS)
 EXPLANATIONS = {
     OTHER: "The format does not hold all that decides this tokenizer's ids.",
     ALWAYS_LOWERCASED: "Only recent builds of llama.cpp can leave case and accents alone.",
+    UNMATCHED_TOKENS: "tiktoken cannot match added tokens that overlap, or that strip spaces.",
     APPROXIMATE_PATTERN: "llama.cpp's pattern knows case only in ASCII, and cuts words at marks.",
     APPROXIMATE_NORMALIZER: "llama.cpp has its own rules for marks, Hangul and very long words.",
     "literal-marker": "The libraries differ on text that itself spells ▁ or a byte like <0x41>.",

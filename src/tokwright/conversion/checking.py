@@ -6,7 +6,7 @@ from itertools import compress
 
 from tokwright.batch import TextBatch
 from tokwright.conversion.causes import EXPLANATIONS, REFUSED, Explainer
-from tokwright.conversion.llama_cpp import imitation
+from tokwright.conversion.imitations import imitation
 from tokwright.conversion.results import CauseReport, Example
 from tokwright.conversion.texts import trial_texts
 from tokwright.engines.engine import PLAIN, Engine, Specials
@@ -34,8 +34,8 @@ def compare_with_source(source: Spec, copy: Spec, target: str) -> tuple[int, lis
         for cause in EXPLANATIONS
         if cause in by_cause
     ]
-    if target == "gguf":
-        reports += _in_llama_cpp(copy, second, trials[PLAIN])
+    if imitated := imitation(copy, target):
+        reports += _in_library(second, *imitated, trials[PLAIN])
     return sum(map(len, trials.values())), sorted(reports, key=lambda one: one.unavoidable)
 
 
@@ -71,9 +71,6 @@ def _report(
     return CauseReport(cause, EXPLANATIONS[cause], cause not in REFUSED, len(trials), examples)
 
 
-def _in_llama_cpp(copy: Spec, exact: Engine, texts: list[str]) -> list[CauseReport]:
-    if (imitated := imitation(copy)) is None:
-        return []
-    cause, rough = imitated
+def _in_library(exact: Engine, cause: str, rough: Engine, texts: list[str]) -> list[CauseReport]:
     trials = [(text, PLAIN) for text in _differing(exact, rough, texts, PLAIN)]
     return [_report(cause, trials, exact, rough, lambda *_: cause)] if trials else []

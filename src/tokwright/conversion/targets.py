@@ -63,7 +63,7 @@ def _beside_ranks(spec: Spec, ranked: Spec, path: Path) -> list[str]:
     if plain := sum(not token.special for token in spec.added_tokens):
         notes.append(
             f"{plain:,} added tokens match in any text. They are in the sidecar, and other "
-            "programs must cut them out first."
+            "programs must cut them out first, as tiktoken does with allowed special tokens."
         )
     return notes
 

@@ -1,7 +1,7 @@
 """tokenizer.json, the file of the tokenizers library."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -167,7 +167,7 @@ def write(spec: Spec, *, quick: bool = False) -> bytes:
     """
     file: dict[str, Any] = {"version": "1.0", "truncation": None, "padding": None}
     added = tuple(sorted(spec.added_tokens, key=lambda token: token.id))
-    file["added_tokens"] = [asdict(token) for token in added]
+    file["added_tokens"] = list(map(vars, added))
     for name, key, inner in _STAGES:
         steps = getattr(spec, name)
         file[key] = (

@@ -91,17 +91,16 @@ def _read_bpe(data: bytes, path: Path, prefix: str) -> Bpe:
     pieces, aliases = pieces_by_id(vocab)
     with naming(merges), parsing("merges.txt"):
         model = Bpe(pieces, merge_ids(_read_merges(merges), vocab, prefix), aliases=aliases)
-    _warn_if_cut(model, merges)
+    _warn_if_cut(model, vocab, merges)
     return model
 
 
-def _warn_if_cut(model: Bpe, merges: Path) -> None:
+def _warn_if_cut(model: Bpe, vocab: Mapping[str, int], merges: Path) -> None:
     """A list that was cut at a line end parses, but leaves out many ways to join two tokens."""
-    made = np.unique(model.merges[:, 2]).tolist()
-    known = set(model.pieces)
+    unmade = np.flatnonzero(np.bincount(model.merges[:, 2], minlength=len(model.pieces)) == 0)
     joinable = sum(
-        any(piece[:cut] in known and piece[cut:] in known for cut in range(1, len(piece)))
-        for piece in known.difference(model.pieces[id_] for id_ in made)
+        any(piece[:cut] in vocab and piece[cut:] in vocab for cut in range(1, len(piece)))
+        for piece in map(model.pieces.__getitem__, unmade.tolist())
         if piece
     )
     if joinable > len(model.pieces) / 100:

@@ -30,6 +30,10 @@ class TokenizersEngine(ReferenceEngine):
     def _plain(self) -> Any:
         return self._parsing if self.spec.plain is self.spec else build(self.spec.plain)
 
+    @cached_property
+    def _special_ids(self) -> set[int]:
+        return {token.id for token in self.spec.added_tokens if token.special}
+
     def tokenizer(self, parse_special: bool) -> Any:
         """The library's own object, for what only it knows, such as offsets."""
         return self._parsing if parse_special else self._plain
@@ -41,8 +45,12 @@ class TokenizersEngine(ReferenceEngine):
         return [encoding.ids for encoding in encodings]
 
     def decode(self, ids: Ids) -> str:
+        listed = ids.tolist()
+        # The two decode ordinary ids alike, and setting up a second one takes time.
+        plain = "_plain" in vars(self) and self._special_ids.isdisjoint(listed)
+        tokenizer = self.tokenizer(parse_special=not plain)
         with _explained("decode these ids"):
-            return str(self._parsing.decode(ids.tolist(), skip_special_tokens=False))
+            return str(tokenizer.decode(listed, skip_special_tokens=False))
 
     def normalize(self, text: str) -> str:
         normalizer = self._plain.normalizer

@@ -1,17 +1,19 @@
-"""Where llama.cpp only comes near the pipeline that a GGUF file stands for.
+"""Where llama.cpp or tiktoken only comes near the pipeline that a file stands for.
 
-Such a file is read with the true pipeline, so reading it back cannot show these differences.
-They are found by imitating llama.cpp, which need not be installed.
+We read such a file with the true pipeline, so reading it back cannot show these differences.
+They are found by imitating the target's library; llama.cpp need not be installed.
 """
 
 import unicodedata
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from tokwright.conversion.causes import (
     ALWAYS_LOWERCASED,
     APPROXIMATE_NORMALIZER,
     APPROXIMATE_PATTERN,
+    UNMATCHED_TOKENS,
 )
 from tokwright.engines.engine import Engine
 from tokwright.engines.reference import reference_engine
@@ -23,8 +25,29 @@ from tokwright.spec import Spec
 _ANY_LENGTH = 1 << 30
 
 
-def imitation(spec: Spec) -> tuple[str, Engine] | None:
-    """For a Spec read from GGUF: why llama.cpp gives other ids, and an engine that gives them."""
+def imitation(spec: Spec, target: str) -> tuple[str, Engine] | None:
+    """For a Spec that was read back: why the library gives other ids, and an engine that does."""
+    if target == "tiktoken":
+        return _tiktoken(spec)
+    return _llama_cpp(spec) if target == "gguf" else None
+
+
+def _tiktoken(spec: Spec) -> tuple[str, Engine] | None:
+    """It can match added tokens as special ones, but takes any that fits, and strips nothing."""
+    names = sorted(token.content for token in spec.added_tokens)
+    starts = {name for name, following in pairwise(names) if following.startswith(name)}
+    matched = tuple(
+        token
+        for token in spec.added_tokens
+        if token.special
+        or not (token.content in starts or token.lstrip or token.rstrip or token.single_word)
+    )
+    if matched == spec.added_tokens:
+        return None
+    return UNMATCHED_TOKENS, reference_engine(replace(spec, added_tokens=matched))
+
+
+def _llama_cpp(spec: Spec) -> tuple[str, Engine] | None:
     if isinstance(spec.model, WordPiece):
         (step,) = spec.normalizers
         uncased = step["lowercase"] and step["strip_accents"]
