@@ -1,7 +1,8 @@
 """How soon the playground shows a change, in Chromium, with three tokenizers.
 
 Each time runs from the input event to the frame after the one that draws the answer. The server
-and the browser share the machine, as they do in use.
+and the browser share the machine, as they do in use. The echo is the time until a typed letter
+shows in the text box, which does not wait for the server.
 """
 
 import statistics
@@ -19,10 +20,16 @@ SIZES = {"5 KB": (5_000, 20), "1 MB": (1_000_000, 3)}
 
 _WATCH = """() => {
     const output = document.querySelector("#tokenize-panel .output");
+    const afterFrame = (resolve, since) =>
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - since)));
     let start;
     for (const type of ["beforeinput", "click"]) {
         addEventListener(type, (event) => (start = event.timeStamp), true);
     }
+    window.echoes = [];
+    addEventListener("beforeinput", (event) => {
+        afterFrame((time) => echoes.push(time), event.timeStamp);
+    });
     window.replaceText = (text) => {
         const box = document.querySelector("textarea");
         start = performance.now();
@@ -34,7 +41,7 @@ _WATCH = """() => {
             const observer = new MutationObserver(() => {
                 if (output.ariaBusy === "true") return;
                 observer.disconnect();
-                requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+                afterFrame(resolve, start);
             });
             observer.observe(output, { attributeFilter: ["aria-busy"] });
         });
@@ -59,7 +66,7 @@ def run() -> None:
         ]
     print_table(
         f"Playground, milliseconds to update ({', '.join(TOKENIZERS)})",
-        ["size", "corpus", "new text", "slowest", "keystroke", "slowest", "page turn", "slowest"],
+        ["size", "corpus", "new text", "slowest", "keystroke", "slowest", "echo", "page turn"],
         rows,
     )
 
@@ -83,4 +90,6 @@ def _measure(page, corpus: str, size: int, repeats: int) -> list[float | None]:
     replaced = timed(lambda: page.evaluate("text => replaceText(text)", next(texts)))
     box.focus()
     typed = timed(lambda: page.keyboard.press("e"))
-    return replaced + typed + (timed(previous.click) if previous.is_visible() else [None, None])
+    echo = float(statistics.median(page.evaluate("echoes.splice(0)")))
+    turned = timed(previous.click) if previous.is_visible() else [None]
+    return [*replaced, *typed, echo, turned[0]]

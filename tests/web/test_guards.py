@@ -1,25 +1,14 @@
-import http.client
 import json
 import signal
 import socket
 import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import pytest
 
 from tests import real
+from tests.web.asking import request
 from tokwright.web.guards import MAX_FILE_BYTES, MAX_TEXT_BYTES
-
-
-def request(address, path, body=None, headers=None):
-    """Always to our own server: other names appear only as the text of a header."""
-    connection = http.client.HTTPConnection("127.0.0.1", urlsplit(address).port, timeout=60)
-    data = json.dumps(body).encode() if isinstance(body, dict) else body
-    connection.request("GET" if body is None else "POST", path, data, headers or {})
-    response = connection.getresponse()
-    return response.status, response.read().decode(), response.headers
-
 
 HELLO = {"tokenizers": [0], "text": "Hello world"}
 

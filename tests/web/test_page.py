@@ -28,7 +28,10 @@ def settle(page):
 
 def enter(page, text):
     page.get_by_label("Text to tokenize").evaluate(
-        "(box, text) => { box.value = text; box.dispatchEvent(new Event('input', {bubbles: true})) }",
+        """(box, text) => {
+            box.value = text;
+            box.dispatchEvent(new Event("input", { bubbles: true }));
+        }""",
         text,
     )
     settle(page)

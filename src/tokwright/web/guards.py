@@ -1,4 +1,4 @@
-"""Keeping the playground to its own page: other sites in the same browser can reach loopback too."""
+"""Keeping the playground to its own page: other sites in a browser can reach loopback too."""
 
 import re
 

@@ -8,10 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from tokwright.batch import Ragged, offsets_from
-from tokwright.inspection.inspect import token_records
-from tokwright.inspection.results import Token
 from tokwright.inspection.stages import text_stages
 from tokwright.reports.html.tokens import Pane, Style, pane
+from tokwright.spans.records import Token, token_records
 from tokwright.spans.spans import Spans, text_spans
 from tokwright.threads import ordered_map
 from tokwright.tokenizer import Tokenizer

@@ -1,6 +1,7 @@
 """The reports of `diff` and `check`."""
 
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from markupsafe import Markup
 
@@ -13,8 +14,12 @@ _MOST_CHARACTERS = 500
 
 def _shared_ends(ids: list[int], other: list[int]) -> tuple[int, int]:
     """How many ids are equal at the start, and how many more at the end."""
-    head = len(commonprefix([ids, other]))  # type: ignore[list-item]
-    return head, len(commonprefix([ids[head:][::-1], other[head:][::-1]]))  # type: ignore[list-item]
+    head = _shared(ids, other)
+    return head, _shared(ids[head:][::-1], other[head:][::-1])
+
+
+def _shared(ids: list[int], other: list[int]) -> int:
+    return sum(takewhile(bool, map(eq, ids, other)))
 
 
 def _describe(text: str) -> str:

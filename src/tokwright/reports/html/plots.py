@@ -65,17 +65,19 @@ def _draw(axes: "Axes", index: int, series: Series) -> tuple[str, str, str]:
 
 
 def _dress(axes: "Axes", x_title: str, y_title: str, log_y: bool) -> None:
-    from matplotlib.ticker import EngFormatter, LogLocator
+    from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
     axes.set_xscale("log")
     axes.margins(0.08)
     low, high = axes.get_xlim()
-    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps))
+    steps = (1,) if high > 300 * low else (1, 2, 5) if high > 20 * low else (1, 1.5, 2, 3, 5, 7)
+    axes.xaxis.set_major_locator(LogLocator(subs=steps) if high > 3 * low else MaxNLocator(5))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if log_y:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    else:
+        axes.set_ylim(0, 1.04 * axes.get_ylim()[1])
     axes.minorticks_off()
     axes.set_xlabel(x_title, color=_COLOURS["soft"])
     axes.set_ylabel(y_title, color=_COLOURS["soft"])

@@ -16,13 +16,13 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from tokwright.inspection.results import Token
 from tokwright.reports.escaping import printable
 from tokwright.spans.groups import whole_graphemes
+from tokwright.spans.records import Token
 
 Style = Literal["text", "pieces", "ids"]
 
-_COLOURS = 5
+_COLOURS = ("c0", "c1", "c2", "c3", "c4")
 _SHORT_WORD = 20
 _MOST_STRIPES = 4
 _UNSEEN = "\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
@@ -67,14 +67,14 @@ def pane(
     """Draw `text[start:stop]`, given in order the tokens that touch it."""
     if style == "text":
         stop = len(text) if stop is None else stop
-        cut = _cut(*_whole_graphemes(text, tokens, start, stop), start, stop)
-        cells = list(_within_lines(text, cut))
+        cells = _cut(*_whole_graphemes(text, tokens, start, stop), start, stop)
     else:
-        cells = [(one.begin, one.end, place, place + 1) for place, one in enumerate(tokens)]
+        cells = ((one.begin, one.end, place, place + 1) for place, one in enumerate(tokens))
+    lines = list(_by_line(text, cells, start, divide=style == "text"))
     pieces = {piece: printable(piece) for piece in {token.piece for token in tokens}}
     return Pane(
-        [_line(text, tokens, line, style) for line in _by_line(text, cells)],
-        [cell for cell in cells if cell[2] < cell[3]],
+        [_line(text, tokens, line, style) for line in lines],
+        [cell for line in lines for cell in line if cell[2] < cell[3]],
         [
             (t.index, t.id, pieces[t.piece], t.begin, t.end, t.byte_begin, t.byte_end)
             for t in tokens
@@ -114,21 +114,22 @@ def _cut(begins: list[int], ends: list[int], position: int, stop: int) -> Iterat
         yield position, stop, total, total
 
 
-def _within_lines(text: str, cells: Iterable[Cell]) -> Iterator[Cell]:
-    for begin, end, first, stop in cells:
-        while line_end := text.find("\n", begin, max(begin, end - 1)) + 1:
-            yield begin, line_end, first, stop
-            begin = line_end
-        yield begin, end, first, stop
+def _by_line(text: str, cells: Iterable[Cell], start: int, divide: bool) -> Iterator[list[Cell]]:
+    """With `divide`, a cell that runs over a line end becomes one on each line."""
 
+    def line_end(position: int) -> int:
+        return text.find("\n", position) + 1 or len(text) + 1
 
-def _by_line(text: str, cells: Sequence[Cell]) -> Iterator[list[Cell]]:
     line: list[Cell] = []
+    edge = line_end(start)
     for cell in cells:
+        while divide and cell[1] > edge:
+            yield [*line, (cell[0], edge, *cell[2:])]
+            line, cell, edge = [], (edge, *cell[1:]), line_end(edge)
         line.append(cell)
-        if text.find("\n", cell[0], cell[1]) >= 0:
+        if cell[1] >= edge:
             yield line
-            line = []
+            line, edge = [], line_end(cell[1])
     if line:
         yield line
 
@@ -141,7 +142,7 @@ def _line(text: str, tokens: Sequence[Token], cells: Sequence[Cell], style: Styl
             parts.append(_dropped(text[begin:end]))
             continue
         token = tokens[first]
-        classes = f"c{(first - origin) % _COLOURS}{' unknown' if token.unknown else ''}"
+        classes = _COLOURS[(first - origin) % len(_COLOURS)] + (" unknown" if token.unknown else "")
         if style != "text" or begin == end:
             shown = token.id if style == "ids" else escape(printable(token.piece))
             parts.append(f'<span class="{classes} chip">{shown}</span>')
@@ -170,7 +171,7 @@ def _dropped(text: str) -> str:
 
 
 def _shown(text: str) -> str:
-    return _NEEDS_MARKUP.sub(_markup, text)
+    return text if text.lstrip(" ").isalnum() else _NEEDS_MARKUP.sub(_markup, text)
 
 
 def _markup(match: re.Match[str]) -> str:

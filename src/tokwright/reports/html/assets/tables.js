@@ -1,4 +1,5 @@
 // Sorts any table of ours by the header that is pressed. Empty cells go last either way.
+// A report's search box hides the rows of groups that it does not name.
 globalThis.tokwrightTables ??= (() => {
   const collator = new Intl.Collator(undefined, { numeric: true });
   const compare = (a, b) => (typeof a === "number" ? a - b : collator.compare(a, b));
@@ -24,6 +25,13 @@ globalThis.tokwrightTables ??= (() => {
   document.addEventListener("click", ({ target }) => {
     const button = target.closest?.(".tw thead button");
     if (button) sortBy(button.parentElement);
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (!target.matches?.(".tw .finder input")) return;
+    const words = target.value.toLowerCase().match(/[^\s,]+/g) ?? [""];
+    for (const row of target.closest(".report").querySelectorAll("[data-group]")) {
+      row.hidden = !words.some((word) => row.dataset.group.toLowerCase().includes(word));
+    }
   });
   return true;
 })();
