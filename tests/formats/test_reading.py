@@ -10,7 +10,7 @@ from tests.formats import toys
 from tests.formats.sentencepiece_toys import trained
 from tests.formats.toys import ids, save
 from tokwright.errors import TokwrightError
-from tokwright.formats.files import MAX_FILE_BYTES
+from tokwright.formats.files import MAX_ENTRIES, MAX_FILE_BYTES
 
 
 def test_tokenizer_json_wins_in_a_folder_and_gives_the_hash(tmp_path):
@@ -92,3 +92,16 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
 def test_a_name_that_means_nothing_lists_what_would(name):
     with pytest.raises(TokwrightError, match=r"There is no file or folder.*qwen3"):
         tokwright.load(name)
+
+
+@pytest.mark.parametrize(
+    ("start", "entry"),
+    [
+        (b'{"model": {"vocab": [', b"[],"),
+        (b"YQ== 0\n", b"= 1\n"),
+        (b"\n\x05\n\x01a\x18\x01", b"\n\0"),
+    ],
+)
+def test_a_file_of_countless_entries_is_refused_unparsed(tmp_path, start, entry):
+    with pytest.raises(TokwrightError, match="over 16,777,216 lines or values"):
+        tokwright.load(save(tmp_path / "endless", start + entry * (MAX_ENTRIES + 1)))

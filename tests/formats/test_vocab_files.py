@@ -112,6 +112,9 @@ def test_merges_that_were_cut_at_a_line_end_are_pointed_out(folder, caplog):
     save(folder / "merges.txt", "".join(lines[:20]))
     tokwright.load(folder, family="gpt2")
     assert "may be cut short" in caplog.text
+    save(folder / "merges.txt", "")
+    with pytest.raises(TokwrightError, match=r"not a whole merges\.txt"):
+        tokwright.load(folder, family="gpt2")
 
 
 def test_a_vocabulary_that_is_not_byte_level_is_refused(tmp_path):

@@ -6,7 +6,7 @@ import msgspec
 
 from tokwright.errors import TokwrightError
 from tokwright.formats import pack, rank_file, utok_pack
-from tokwright.formats.files import parsing
+from tokwright.formats.files import check_entries, parsing
 
 GGUF_MAGIC = b"GGUF"
 
@@ -30,6 +30,7 @@ def detect_format(data: bytes) -> str:
     for start, message in _NOT_TOKENIZERS.items():
         if data[:100].lstrip().lower().startswith(start):
             raise TokwrightError(message)
+    check_entries(data)
     if JSON_OBJECT.match(data[:4096]):
         return _json_format(data)
     if _SENTENCEPIECE.match(data):

@@ -13,6 +13,8 @@ from tokwright.errors import TokwrightError
 
 MAX_FILE_BYTES = 256 << 20
 """The largest tokenizer file, packed or unpacked: several times the largest published one."""
+MAX_ENTRIES = 1 << 24
+"""The most lines or JSON values in a file. Each becomes an object many times its own size."""
 
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PARSE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
@@ -31,6 +33,14 @@ def read_bytes(path: Path) -> bytes:
     )
 
 
+def check_entries(data: bytes) -> None:
+    """Refuse a text file that has too many entries, before they are parsed."""
+    if len(data) > MAX_ENTRIES and max(map(data.count, b",\n\r")) > MAX_ENTRIES:
+        raise TokwrightError(
+            f"This has over {MAX_ENTRIES:,} lines or values, the limit for a tokenizer file."
+        )
+
+
 def without_mark(data: bytes) -> bytes:
     """Text that starts with a byte order mark, as plain UTF-8."""
     if not data.startswith(_MARKS):
@@ -41,7 +51,9 @@ def without_mark(data: bytes) -> bytes:
 
 def read_text(path: Path) -> str:
     with naming(path), parsing("UTF-8 text file"):
-        return without_mark(read_bytes(path)).decode()
+        data = without_mark(read_bytes(path))
+        check_entries(data)
+        return data.decode()
 
 
 def read_object(path: Path) -> dict[str, Any]:

@@ -15,7 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokwright.errors import TokwrightError
-from tokwright.formats.files import MAX_FILE_BYTES, check_version, compress, decompress, parsing
+from tokwright.formats.files import (
+    MAX_FILE_BYTES,
+    check_entries,
+    check_version,
+    compress,
+    decompress,
+    parsing,
+)
 from tokwright.formats.sidecar import Pipeline
 from tokwright.formats.tokenizer_json import check_id_range
 from tokwright.models import Bpe, Model, Pieces, Ranks, SentencePiece, Unigram, WordLevel, WordPiece
@@ -133,6 +140,7 @@ def read(data: bytes) -> Spec:
     payload = decompress(packed)
     with parsing("pack"):
         at = 4 + int.from_bytes(payload[:4], "little")
+        check_entries(payload[4:at])
         header = msgspec.json.decode(payload[4:at], type=_Header)
         sections = {}
         for name, size in header.sections.items():

@@ -10,7 +10,7 @@ from tokwright.batch import TextBatch
 from tokwright.byte_alphabet import ALPHABET, unspell
 from tokwright.errors import TokwrightError, VocabularyError
 from tokwright.formats.files import parsing
-from tokwright.formats.tokenizer_json import check_id_range
+from tokwright.formats.tokenizer_json import MAX_IDS, check_id_range
 from tokwright.models import Pieces, Ranks
 
 _LINE = rb"[A-Za-z0-9+/=]++[ \t]++\d{1,18}+[ \t]*+(?:[\r\n]|\Z)\s*+"
@@ -30,7 +30,8 @@ def read(data: bytes) -> Ranks:
         raise TokwrightError(
             f"Line {line} is not a token in base64 and a rank. Download or save the file again."
         )
-    fields = data.split()
+    fields = data.split(maxsplit=2 * MAX_IDS)
+    check_id_range(0, (len(fields) - 1) // 2)
     with parsing("rank file"):
         tokens = list(map(binascii.a2b_base64, fields[::2]))
     return from_tokens(tokens, list(map(int, fields[1::2])))

@@ -91,11 +91,11 @@ def _read_bpe(data: bytes, path: Path, prefix: str) -> Bpe:
     pieces, aliases = pieces_by_id(vocab)
     with naming(merges), parsing("merges.txt"):
         model = Bpe(pieces, merge_ids(_read_merges(merges), vocab, prefix), aliases=aliases)
-    _warn_if_cut(model, vocab, merges)
+        _check_whole(model, vocab, merges)
     return model
 
 
-def _warn_if_cut(model: Bpe, vocab: Mapping[str, int], merges: Path) -> None:
+def _check_whole(model: Bpe, vocab: Mapping[str, int], merges: Path) -> None:
     """A list that was cut at a line end parses, but leaves out many ways to join two tokens."""
     unmade = np.flatnonzero(np.bincount(model.merges[:, 2], minlength=len(model.pieces)) == 0)
     joinable = sum(
@@ -103,6 +103,8 @@ def _warn_if_cut(model: Bpe, vocab: Mapping[str, int], merges: Path) -> None:
         for piece in map(model.pieces.__getitem__, unmade.tolist())
         if piece
     )
+    if joinable > len(model.pieces) / 10:
+        raise ValueError(f"no merge makes {joinable} of the tokens")
     if joinable > len(model.pieces) / 100:
         log.warning("%s may be cut short: no merge makes %d of the tokens.", merges, joinable)
 
