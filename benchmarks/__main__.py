@@ -12,7 +12,17 @@ from tests import real
 from tokwright.threads import thread_count
 from tokwright.version import __version__
 
-SUITES = ("grid", "commands", "training", "freezing", "metrics", "inspecting", "page", "probes")
+SUITES = (
+    "grid",
+    "commands",
+    "reading",
+    "training",
+    "freezing",
+    "metrics",
+    "inspecting",
+    "page",
+    "probes",
+)
 _PROGRAM = "python -m benchmarks"
 
 

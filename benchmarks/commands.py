@@ -37,35 +37,38 @@ _FOUND_SOMETHING = (0, 1)
 def add_options(parser: argparse.ArgumentParser) -> None:
     for name, choices in (("parts", PARTS), ("commands", tuple(_BULK)), ("sizes", tuple(SIZES))):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    parser.add_argument("--patience", type=int, default=120, help="seconds for one bulk command")
 
 
-def run(parts: Sequence[str], commands: Sequence[str], sizes: Sequence[str]) -> None:
+def run(parts: Sequence[str], commands: Sequence[str], sizes: Sequence[str], patience: int) -> None:
     real.tokenizer_path("gpt2")
     if "eval" in parts:
-        _eval_against_transformers([size for size in ("150MB", "1.5GB") if size in sizes])
+        _eval_against_transformers(tenfold="1.5GB" in sizes)
     if "small" in parts:
         _small_jobs()
     if "pack" in parts:
         _pack_against_json()
     if "bulk" in parts:
-        _bulk([name for name in _BULK if name in commands], sizes)
+        _bulk([name for name in _BULK if name in commands], sizes, patience)
 
 
-def _eval_against_transformers(sizes: Sequence[str]) -> None:
+def _eval_against_transformers(tenfold: bool) -> None:
+    """The script runs on the five corpora only: on ten times as much it would take minutes."""
     script = [python_with("transformers==5.27.1"), "-m", "benchmarks.transformers_script", _GPT2]
     command = [*TOKWRIGHT, "eval", _GPT2, "--add-special-tokens", "--parse-special", "--json"]
-    measure([*command, "--corpus", inputs.corpus_folder()])
-    rows = []
-    for size in sizes:
-        note(f"eval and the transformers script on {size}")
-        folder = SIZES[size]()
-        ours, theirs = measure([*command, "--corpus", folder]), measure([*script, folder])
-        tokens = json.loads(ours.output)["tokenizers"][0]["total"]["tokens"]
-        if tokens != json.loads(theirs.output)["tokens"]:
-            raise SystemExit(f"eval counts {tokens} tokens, and transformers {theirs.output}")
-        figures = (ours.seconds, ours.peak_mb, theirs.seconds, theirs.peak_mb)
-        rows.append([size, f"{tokens:,}", *figures, theirs.seconds / ours.seconds])
-    header = ["text", "tokens", "eval, s", "eval, MB", "script, s", "script, MB", "ratio"]
+    note("the transformers script")
+    theirs = measure([*script, inputs.corpus_folder()])
+    tokens = json.loads(theirs.output)["tokens"]
+    rows = [["script", "150MB", f"{tokens:,}", theirs.seconds, theirs.peak_mb, None]]
+    for size, times, repeats in [("150MB", 1, 3), ("1.5GB", 10, 1)][: 1 + tenfold]:
+        note(f"eval on {size}")
+        ours = measure([*command, "--corpus", SIZES[size]()], repeats=repeats)
+        found = json.loads(ours.output)["tokenizers"][0]["total"]["tokens"]
+        if found != tokens * times:
+            raise SystemExit(f"eval counts {found} tokens, and transformers {tokens * times}")
+        ratio = theirs.seconds / ours.seconds if times == 1 else None
+        rows.append(["eval", size, f"{found:,}", ours.seconds, ours.peak_mb, ratio])
+    header = ["program", "text", "tokens", "s", "peak MB", "times as fast"]
     print_table("eval of GPT-2 against a script around transformers", header, rows)
 
 
@@ -105,24 +108,31 @@ def _readiness(file: Path) -> float:
     return min(float(measure(command).output) for _ in range(3))
 
 
-def _bulk(commands: Sequence[str], sizes: Sequence[str]) -> None:
+def _bulk(commands: Sequence[str], sizes: Sequence[str], patience: int) -> None:
     if "verify" in commands and "freeze" not in commands:
         commands = ["freeze", *commands]
     if set(sizes) - {"sentence", "1MB"}:
         note("compiling the kernels")
-        _column(commands, "150MB")
-    columns = [_column(commands, size) for size in sizes]
+        _column(commands, "150MB", patience)
+    columns = [_column(commands, size, patience) for size in sizes]
     rows = zip(commands, *columns, strict=True)
     print_table("Bulk commands with GPT-2: seconds / peak MB", ["command", *sizes], rows)
 
 
-def _column(commands: Sequence[str], size: str) -> list[str]:
+def _column(commands: Sequence[str], size: str, patience: int) -> list[str]:
     corpus, cells = SIZES[size](), []
     with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
         for name in commands:
             arguments = [word.format(folder) for word in _BULK[name].split()]
             try:
-                process = measure([*TOKWRIGHT, *arguments, "--corpus", corpus], keep_output=False)
+                process = measure(
+                    [*TOKWRIGHT, *arguments, "--corpus", corpus],
+                    keep_output=False,
+                    statuses=_FOUND_SOMETHING if name == "audit" else (0,),
+                    patience=patience,
+                )
+            except TimeoutError:
+                cells.append(f"over {patience} s")
             except ProcessError as error:
                 note(str(error))
                 cells.append("failed")

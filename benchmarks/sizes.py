@@ -21,7 +21,7 @@ def _mixed() -> Iterable[str]:
     )
 
 
-def _short_lines() -> Iterable[str]:
+def short_lines() -> Iterable[str]:
     words = " ".join(inputs.texts("en")).split()
     lines = [" ".join(words[start : start + 5]) for start in range(0, len(words), 5)]
     return islice(cycle(lines), _LINES)
@@ -41,7 +41,7 @@ SIZES: dict[str, Callable[[], Path]] = {
     "1MB": lambda: _jsonl("1MB", lambda: inputs.first(_mixed(), 1e6)),
     "150MB": inputs.corpus_folder,
     "1.5GB": lambda: inputs.corpus_folder(10),
-    "lines": lambda: _jsonl("lines", _short_lines),
+    "lines": lambda: _jsonl("lines", short_lines),
     "document": lambda: _jsonl("document", lambda: ["\n".join(inputs.first(_mixed(), 200e6))]),
 }
 """`lines` is five million documents of five words, and `document` is one of 200 MB."""

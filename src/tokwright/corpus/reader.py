@@ -46,7 +46,7 @@ class Corpus:
     ) -> None:
         self.options = ReadOptions(field, documents, table, encoding, input_format, skip_bad)
         paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-        self.sources = tuple(map(os.fspath, paths))
+        self.sources = tuple(os.fspath(path) for path in paths)
         found = [(file, classify(file, self.options)) for file in find_files(self.sources)]
         self.files: list[CorpusFile] = [known for _, known in found if known]
         self._unread = tuple(file.name for file, known in found if not known)

@@ -101,8 +101,9 @@ class BatchBuilder:
         self._size += len(data)
         for name, column in self._columns.items():
             value = field_value(record, name) if record else None
-            plain = not isinstance(value, str) or value.isascii()
-            column.append(value if plain else _SURROGATE.sub("\ufffd", value))
+            if isinstance(value, str) and not value.isascii():
+                value = _SURROGATE.sub("\ufffd", value)
+            column.append(value)
         return None
 
     def _encoded(self, text: str) -> bytes:

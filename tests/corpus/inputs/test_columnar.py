@@ -1,3 +1,4 @@
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -15,6 +16,21 @@ WRITERS = pytest.mark.parametrize(("name", "write"), [("a.parquet", parquet), ("
 )
 def test_every_type_of_text_column(read, name, write, kind):
     assert read(name, write(pa.table({"Text": pa.array(TEXTS).cast(kind)}))) == TEXTS
+
+
+@WRITERS
+def test_one_long_value_in_a_million_rows_is_refused_before_it_is_copied(read, name, write):
+    column = pa.DictionaryArray.from_arrays(np.zeros(1_000_000, np.int8), ["a" * 20_000_000])
+    options = {"store_schema": False, "dictionary_pagesize_limit": 1 << 30}
+    options |= {"write_statistics": False, "write_batch_size": 1 << 20}
+    content = write(pa.table({"text": column}), **options if write is parquet else {})
+    with pytest.raises(TokwrightError, match="decompression bomb"):
+        read(name, content)
+
+
+def test_row_groups_with_and_without_repeats(read):
+    texts = ["same"] * 300 + [str(number) for number in range(300)] + ["x", "y"] * 300
+    assert read("a.parquet", parquet(pa.table({"text": texts}), row_group_size=300)) == texts
 
 
 @WRITERS

@@ -25,6 +25,7 @@ Columns = dict[str, Any]
 
 _STEP = 512
 """The most rows decoded at once. Sizes in the footer say little where values repeat."""
+_PAGE_HEADER_BYTES = 100
 _TEXT_TYPES = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view")
 
 
@@ -39,9 +40,10 @@ def read(
             tables = _arrow_tables(stream)
         total = 0
         for table in _joined(tables):
-            total += table.nbytes
+            columns = _columns(table, file, options)
+            total += sum(map(_plain_size, columns.values()))
             check_expansion(total, file.stored_size, file.shown)
-            for batch in _batch(_columns(table, file, options), row, file, options).split():
+            for batch in _batch(columns, row, file, options).split():
                 yield ready(batch)
             row += len(table)
 
@@ -71,19 +73,32 @@ def _parquet_tables(
 ) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
-    parquet = ParquetFile(stream, buffer_size=BATCH_BYTES, pre_buffer=False)
+    settings = {"buffer_size": BATCH_BYTES, "pre_buffer": False}
+    parquet = ParquetFile(stream, **settings)
     names = parquet.schema_arrow.names
     found = [_top_column(name, names) for name in options.columns]
     if found[0] is None:
         raise TokwrightError(f"{file.shown}: {missing_field(options.field, names)}.")
     wanted = list({names[index] for index in found if index is not None})
+    text = [column.path for column in parquet.schema if column.path == names[found[0]]]
+    indexed = ParquetFile(stream, metadata=parquet.metadata, read_dictionary=text, **settings)
     for index in range(parquet.num_row_groups) if groups is None else groups:
         group = parquet.metadata.row_group(index)
         check_expansion(group.total_byte_size, file.stored_size, file.shown)
         rows = BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-        yield from parquet.iter_batches(
-            min(max(rows, 1), _STEP), [index], wanted, use_threads=False
-        )
+        reader = indexed if _only_repeats(group, text) else parquet
+        yield from reader.iter_batches(min(max(rows, 1), _STEP), [index], wanted, use_threads=False)
+
+
+def _only_repeats(group: Any, columns: list[str]) -> bool:
+    """Whether rows are mere indices, which must not become text before its size is checked."""
+    return any(
+        chunk.path_in_schema in columns
+        and chunk.has_dictionary_page
+        and chunk.dictionary_page_offset + chunk.total_compressed_size - chunk.data_page_offset
+        < group.num_rows + _PAGE_HEADER_BYTES
+        for chunk in map(group.column, range(group.num_columns))
+    )
 
 
 def _arrow_tables(stream: Any) -> Iterator[Any]:
@@ -111,13 +126,15 @@ def _check_layout(table: Any) -> None:
 
 def _joined(parts: Iterable[Any]) -> Iterator[Any]:
     """Tables of at least the usual size, from record batches that may be much smaller."""
-    held, size, rows = [], 0, 0
+    held: list[Any] = []
+    size = rows = 0
     for part in parts:
-        held.append(part)
-        size, rows = size + part.get_total_buffer_size(), rows + len(part)
-        if size >= BATCH_BYTES or rows >= MAX_BATCH_DOCUMENTS:
+        full = size >= BATCH_BYTES or rows >= MAX_BATCH_DOCUMENTS
+        if held and (full or part.schema != held[0].schema):
             yield pa.Table.from_batches(held)
             held, size, rows = [], 0, 0
+        held.append(part)
+        size, rows = size + part.get_total_buffer_size(), rows + len(part)
     if held:
         yield pa.Table.from_batches(held)
 
@@ -138,7 +155,17 @@ def _column(table: Any, name: str) -> Any:
         if not pa.types.is_struct(column.type) or column.type.get_field_index(member) < 0:
             return None
         column = column.flatten()[column.type.get_field_index(member)]
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    return column
+
+
+def _plain_size(column: Any) -> int:
+    """A column's bytes once each row has a value of its own, without making those."""
+    if pa.types.is_dictionary(column.type) and str(column.type.value_type) in _TEXT_TYPES:
+        from pyarrow.compute import binary_length
+
+        lengths = binary_length(column.dictionary.cast(pa.large_binary())).take(column.indices)
+        return int(lengths.sum().as_py() or 0)
+    return int(column.nbytes)
 
 
 def _columns(table: Any, file: CorpusFile, options: ReadOptions) -> Columns:
@@ -146,7 +173,8 @@ def _columns(table: Any, file: CorpusFile, options: ReadOptions) -> Columns:
     columns = {name: column for name, column in found if column is not None}
     if options.field not in columns:
         raise TokwrightError(f"{file.shown}: {missing_field(options.field, table.column_names)}.")
-    kind = str(columns[options.field].type)
+    stored = columns[options.field].type
+    kind = str(stored.value_type if pa.types.is_dictionary(stored) else stored)
     if kind not in (*_TEXT_TYPES, "null"):
         raise TokwrightError(
             f"{file.shown}: {options.field!r} holds {kind}, not text. "
@@ -156,6 +184,8 @@ def _columns(table: Any, file: CorpusFile, options: ReadOptions) -> Columns:
 
 
 def _batch(columns: Columns, row: int, file: CorpusFile, options: ReadOptions) -> DocumentBatch:
+    if pa.types.is_dictionary((text := columns[options.field]).type):
+        columns[options.field] = text.dictionary.cast(pa.large_binary()).take(text.indices)
     for name in columns.keys() - {options.field}:
         columns[name].validate(full=True)
     texts = _texts(columns[options.field])

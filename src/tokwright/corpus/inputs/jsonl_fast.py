@@ -31,7 +31,7 @@ class JsonColumn:
         return JsonColumn(self.values.slice(start, stop))
 
     def to_pylist(self) -> Any:
-        return msgspec.json.decode(b"[%b]" % self.values.data[:-1].data)
+        return msgspec.json.decode(b"[%b]" % self.values.data[:-1].tobytes())
 
 
 @cache

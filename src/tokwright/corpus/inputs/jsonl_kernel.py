@@ -258,7 +258,7 @@ def read_records(
     data = source.data
     if not _is_utf8(data):
         return REFUSED
-    at = line = count = end = offsets[0] = np.int64(0)
+    at = line = count = end = offsets[0] = int(np.int64(0))  # A literal would be a new type.
     while at < len(data):
         at = _skip_space(data, at)
         if data[u(at)] != _LF:

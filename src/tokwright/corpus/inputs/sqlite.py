@@ -44,7 +44,7 @@ def _column_names(database: sqlite3.Connection, table: str) -> list[str]:
 
 def _choose_table(database: sqlite3.Connection, file: CorpusFile, options: ReadOptions) -> str:
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
-    tables = [name for (name,) in database.execute(query)]
+    tables: list[str] = [name for (name,) in database.execute(query)]
     if options.table is not None:
         if _column_names(database, options.table):
             return options.table
