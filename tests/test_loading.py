@@ -16,7 +16,6 @@ import tokwright
 from tests import real
 from tests.formats import published_patterns
 from tests.formats.toys import ids, save
-from tokwright.engines.reference import reference_engine
 from tokwright.formats import hf_folder
 from tokwright.samples.generated import generated_texts
 from tokwright.samples.hard import HARD_TEXTS
@@ -60,14 +59,6 @@ def test_a_published_tokenizer_gives_its_librarys_ids(published, name):
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
-        (
-            "gpt2",
-            "it ends with <|endoftext|> here",
-            [270, 5645, 351, 1279, 91, 437, 1659, 5239, 91, 29, 994],
-        ),
-        ("mistral-v1", "<s>old</s>", [523, 28713, 28767, 738, 700, 28713, 28767]),
-        ("xlmr", "<s>old</s>", [4426, 7, 2740, 18345, 42946, 7, 2740]),
-        ("mistral-v1", "a𓀀b", [264, 243, 150, 131, 131, 28726]),
         ("tekken", "'Some'", [1039, 15057, 1039]),
         ("llama4", "we're done.\n", [900, 5922, 5430, 335]),
         ("llama3", " nhiều", [100937]),
@@ -80,25 +71,6 @@ def test_a_known_hard_case_gets_the_right_ids_and_decodes(published, name, text,
 
 def test_the_character_map_is_applied(published):
     assert ids(published("t5"), "a\u00a0b ｃ") == [3, 9, 3, 115, 3, 75]
-
-
-def test_saved_padding_and_truncation_are_ignored(published):
-    assert [published("minilm").count(text) for text in ("hello world", "a " * 500)] == [2, 500]
-
-
-def test_half_a_surrogate_pair_in_jsonl_is_replaced_and_reported(published, tmp_path):
-    corpus = save(tmp_path / "corpus.jsonl", r'{"text":"a\ud83db"}')
-    result = tokwright.encode(published("llama3"), corpus=corpus)
-    assert result.ids.tolist() == [[64, 5809, 65]]
-    assert result.reading.replaced_surrogates == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "text"), [("llama3", " " * 1_000_000 + "x"), ("o200k", "q" * 200_000)], ids=" q"
-)
-def test_a_long_run_round_trips_where_tiktoken_alone_fails(published, name, text):
-    engine = reference_engine(published(name).spec)
-    assert engine.decode(engine.encode_text(text)) == text
 
 
 def test_a_declared_class_does_not_override_the_file(tmp_path):

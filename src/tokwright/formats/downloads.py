@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -69,7 +68,7 @@ def _is_wanted(name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in _WANTED)
 
 
-def _download(repo: str, revision: str | None) -> tuple[Path, Sequence[str]]:
+def _download(repo: str, revision: str | None) -> tuple[Path, list[str]]:
     from huggingface_hub import hf_hub_download, model_info
 
     info = model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)

@@ -28,7 +28,7 @@ class Keys(dict[str, Any]):
             raise TokwrightError(
                 f"The GGUF key {name} holds the wrong type of value. Convert the model again."
             )
-        return value  # type: ignore[no-any-return]
+        return value
 
     def setting(self, name: str, default: Value) -> Value:
         return self.typed(PREFIX + name, default)

@@ -90,7 +90,7 @@ def _sentencepiece(spec: Spec) -> Settings:
         raise _refusal("a SentencePiece model that does not write a space as a leading ▁")
     if model.algorithm == "bpe" and not model.byte_fallback:
         raise _refusal("SentencePiece BPE without byte fallback: llama.cpp stops at unknown text")
-    settings = _tokens(spec) | {
+    settings: Settings = _tokens(spec) | {
         "model": "llama" if model.algorithm == "bpe" else "t5",
         "pre": "default",
         "scores": np.pad(model.scores, (0, spec.size - len(model.scores))).tolist(),

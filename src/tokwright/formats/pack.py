@@ -35,7 +35,7 @@ _PREFIX = struct.Struct("<8sI32s")
 _MODELS: dict[str, type[Model]] = {
     model.__name__: model for model in (Bpe, WordPiece, WordLevel, Unigram, Ranks, SentencePiece)
 }
-_Parts = list[NDArray[np.int64]]
+_Parts = list[NDArray[Any]]
 _SPELLED, _HOLE, _JOINED = range(3)
 _MAX_DEPTH = 64
 """A piece that is more merges deep than this is stored, which bounds the work of reading."""
@@ -90,7 +90,8 @@ def _first_merges(merges: NDArray[np.int32], size: int) -> _Parts:
 
 def _levels(parts: _Parts, known: NDArray[np.bool_]) -> list[NDArray[np.int64]]:
     """The ids that are not known, in groups whose parts are known or in an earlier group."""
-    known, levels = known.copy(), []
+    known = known.copy()
+    levels: list[NDArray[np.int64]] = []
     waiting = np.flatnonzero(~known)
     left, right = parts
     while (

@@ -92,7 +92,8 @@ def check(model: SentencePiece) -> None:
         raise VocabularyError(f"The model has {unknowns} unknown pieces, and needs exactly one.")
     if not np.isfinite(model.scores).all():
         raise VocabularyError(f"A piece's score is not a finite number. {_NOT_WHOLE}")
-    byte_pieces = {model.pieces[id_] for id_ in np.flatnonzero(model.kinds == PieceKind.BYTE)}
+    byte_ids = np.flatnonzero(model.kinds == PieceKind.BYTE).tolist()
+    byte_pieces = {model.pieces[id_] for id_ in byte_ids}
     if byte_pieces != set(FALLBACK_PIECES if model.byte_fallback else ()):
         raise VocabularyError(
             f"The model has {len(byte_pieces)} byte pieces. With byte fallback it needs "

@@ -35,6 +35,7 @@ class _TemplateToken(msgspec.Struct):
 _Parts = list[Annotated[dict[Literal["Sequence", "SpecialToken"], _Part], _ONE_KEY]]
 _Shapes = Mapping[str, Mapping[str, Any]]
 
+_BARE: Mapping[str, Any] = {}
 _REPLACE = {"pattern": _Pattern, "content": _Text}
 _BYTE_LEVEL = {"add_prefix_space": bool, "trim_offsets": bool, "use_regex": bool}
 _METASPACE = {
@@ -55,9 +56,8 @@ _NORMALIZERS: _Shapes = {
     "Prepend": {"prepend": _Text},
     "Replace": _REPLACE,
     "Strip": {"strip_left": bool, "strip_right": bool},
-} | {
-    name: {}
-    for name in ("ByteLevel", "Lowercase", "NFC", "NFD", "NFKC", "NFKD", "Nmt", "StripAccents")
+    **dict.fromkeys(("ByteLevel", "Lowercase", "Nmt", "StripAccents"), _BARE),
+    **dict.fromkeys(("NFC", "NFD", "NFKC", "NFKD"), _BARE),
 }
 _SPLITTERS: _Shapes = {
     "ByteLevel": _BYTE_LEVEL,
@@ -67,7 +67,8 @@ _SPLITTERS: _Shapes = {
     "Metaspace": _METASPACE,
     "Punctuation": {"behavior": _Behavior},
     "Split": {"pattern": _Pattern, "behavior": _Behavior, "invert": bool},
-} | {name: {} for name in ("BertPreTokenizer", "UnicodeScripts", "Whitespace", "WhitespaceSplit")}
+    **dict.fromkeys(("BertPreTokenizer", "UnicodeScripts", "Whitespace", "WhitespaceSplit"), _BARE),
+}
 _POST_PROCESSORS: _Shapes = {
     "BertProcessing": _BERT_ENDS,
     "ByteLevel": _BYTE_LEVEL,
