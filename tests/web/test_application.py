@@ -75,9 +75,12 @@ def test_any_file_gets_a_report_or_a_message(address, name, content, options):
 def test_a_dropped_file_is_read_as_asked_and_then_deleted(address, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     content = gzip.compress("body,lang\nHello world,eng\n".encode("utf-16"))
-    query = "tokenizers=0&name=Tides.CSV.gz&field=body&by=lang&encoding=utf-16&all_metrics=true"
+    query = (
+        "tokenizers=0&name=Tides.CSV.gz&field=body&by=file,+lang&encoding=utf-16&all_metrics=true"
+    )
     status, answer, _ = request(address, f"/api/evaluate?{query}", content)
     assert status == 200, answer
     assert "needs 2 tokens" in answer
     assert "round trip" in answer
+    assert "eng" in json.loads(answer)["html"].partition("<h2>Examples")[2][:100]
     assert list(tmp_path.iterdir()) == []

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import tokwright
 from tokwright.batch import Ids
-from tokwright.errors import TokwrightError
 from tokwright.id_text import parse_ids
 from tokwright.reports.html import render
 from tokwright.reports.html.templating import MOST_ROWS
@@ -51,12 +50,12 @@ def decoded(tokenizers: list[Tokenizer], question: Decoding) -> Drawn:
 
 def _decoding(tokenizer: Tokenizer, ids: Ids) -> dict[str, object]:
     """An id may be in one vocabulary and not in the next, so an error fills only its own card."""
-    try:
-        text = tokenizer.decode(ids)
-    except TokwrightError as error:
-        return {"name": tokenizer.name, "error": str(error)}
-    pieces = [(id_, tokenizer.spec.pieces[id_] or "") for id_ in ids[:MOST_ROWS].tolist()]
-    return {"name": tokenizer.name, "error": None, "text": text, "pieces": pieces}
+    known, listed = tokenizer.spec.pieces, ids.tolist()
+    lacking = next((id_ for id_ in listed if id_ >= len(known) or known[id_] is None), None)
+    if lacking is not None:
+        return {"name": tokenizer.name, "error": f"It has no token with the id {lacking}."}
+    pieces = [(id_, known[id_]) for id_ in listed[:MOST_ROWS]]
+    return {"name": tokenizer.name, "error": None, "text": tokenizer.decode(ids), "pieces": pieces}
 
 
 def covered(tokenizers: list[Tokenizer], question: Selection) -> Drawn:

@@ -22,6 +22,7 @@ class Upload(Choice):
     name: str
     field: str = "text"
     by: str = "file"
+    """One field, or several between commas."""
     parallel: str | None = None
     baseline: str | None = None
     all_metrics: bool = False
@@ -49,7 +50,7 @@ def _evaluate(tokenizers: list[Tokenizer], upload: Upload, path: Path) -> Drawn:
     result = tokwright.evaluate(
         tokenizers,
         _corpus(upload, path),
-        by=upload.by,
+        by=[name.strip() for name in upload.by.split(",")],
         parallel=upload.parallel,
         baseline=upload.baseline,
         metrics="all" if upload.all_metrics else (),
