@@ -16,7 +16,7 @@ from tokwright.evaluation.catalog import TOPICS
 HOSTILE = [
     "=1+1",
     "@SUM(A1)",
-    " -2",
+    "-2",
     "\x1b[31mred",
     "[bold]a[/bold]",
     "a|b\nc",
@@ -41,8 +41,8 @@ def hostile(tmp_path):
     return "--corpus", write_jsonl(tmp_path / "hostile.jsonl", documents), "--by", "lang"
 
 
-def row(output, name):
-    return next(line.split() for line in output.splitlines() if line.startswith(f"{name} "))
+def rows_of(output, name):
+    return [line.split()[1:] for line in output.splitlines() if line.startswith(f"{name} ")]
 
 
 def test_the_table_has_each_group_the_total_and_a_dash_for_unspaced_fertility(cli, gpt2, corpus):
@@ -52,7 +52,9 @@ def test_the_table_has_each_group_the_total_and_a_dash_for_unspaced_fertility(cl
         stats = naive.stats("gpt2", texts_of(SAMPLE, lang), context=1)
         ratios = [f"{stats[key]:.3f}" for key in ("bytes_per_token", "characters_per_token")]
         fertility = f"{stats['fertility']:.3f}" if lang == "eng" else "-"
-        assert row(run.out, lang or "total")[1:5] == [f"{stats['tokens']:,}", *ratios, fertility]
+        sizes, figures = rows_of(run.out, lang or "total")
+        assert sizes == [f"{stats[key]:,}" for key in ("documents", "bytes", "characters", "words")]
+        assert figures[:4] == [f"{stats['tokens']:,}", *ratios, fertility]
 
 
 def test_json_is_one_document_with_the_promised_keys(cli, gpt2, corpus):
@@ -86,19 +88,16 @@ def test_a_narrow_terminal_gets_more_tables_and_no_folded_figure(cli, gpt2, monk
         monkeypatch.setenv(name, value)
     narrow = Text.from_ansi(cli(*arguments).out).plain
     assert max(map(cell_len, narrow.splitlines())) <= 60
-    figures = [
-        [word for line in out.splitlines() if line.startswith("tha ") for word in line.split()[1:]]
-        for out in (wide, narrow)
-    ]
+    figures = [[word for row in rows_of(out, "tha") for word in row] for out in (wide, narrow)]
     assert figures[0] == figures[1] != []
 
 
 def test_users_text_stays_text_in_the_terminal_and_in_csv(cli, gpt2, hostile, tmp_path):
     run = cli("eval", gpt2, *hostile, "--worst", 9, "--csv", tmp_path / "out.csv")
     assert "\x1b" not in run.out
-    assert run.out.count("[bold]a[/bold]") == 3
+    assert run.out.count("[bold]a[/bold]") == 4
     rows = csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text("utf-8")))
-    assert {"'=1+1", "'@SUM(A1)", "' -2", "a|b\\nc"} < {one["group"] for one in rows}
+    assert {"'=1+1", "'@SUM(A1)", "'-2", "a|b\\nc"} < {one["group"] for one in rows}
 
 
 def test_markdown_renders_as_tables_whose_cells_are_plain_text(cli, gpt2, hostile):

@@ -156,6 +156,7 @@ def test_the_worst_documents_are_those_that_lose_most_and_then_the_densest(publi
 def test_examples_show_different_scripts_with_the_real_ids(published):
     examples = tokwright.evaluate(published("gpt2")).tokenizers[0].examples
     assert [one.group for one in examples] == ["eng", "arb", "cmn", "hin", "jpn"]
+    assert examples[0].text.endswith("every seat is taken")
     for one in examples:
         assert [token.id for token in one.tokens] == naive.encode("gpt2", one.text).ids
 

@@ -87,3 +87,11 @@ def test_the_japanese_premiums_of_the_declaration_of_human_rights(data, publishe
 def test_a_slip_in_the_fields_is_named(published, options, message):
     with pytest.raises(tokwright.TokwrightError, match=message):
         tokwright.evaluate(published("gpt2"), SAMPLE, **ALIGNED | options)
+
+
+def test_spaces_around_a_value_do_not_count_and_another_case_is_pointed_out(published):
+    def run(**changes):
+        return tokwright.evaluate(published("gpt2"), [SAMPLE[0] | changes, *SAMPLE[1:]], **ALIGNED)
+
+    assert run(lang=" eng ", article="library ") == run()
+    assert any("'ENG'" in note and "'eng'" in note for note in run(lang="ENG").notes)

@@ -50,7 +50,8 @@ class Grouped:
     ) -> Grouped:
         numbering = Numbering()
         groups = np.concatenate([_groups(batch, by, numbering) for batch in batches])
-        keys = [key for batch in batches for key in batch.fields[parallel]] if parallel else []
+        values = [key for batch in batches for key in batch.fields[parallel]] if parallel else []
+        keys = [key and key.strip() for key in values]
         texts = batches[0].texts
         if len(batches) > 1:
             lengths = np.concatenate([batch.texts.lengths for batch in batches])
@@ -81,7 +82,11 @@ def _groups(batch: DocumentBatch, by: Sequence[str], numbering: Numbering) -> Co
         return np.full(len(batch), numbering[batch.file if by else EVERYTHING])
     if len(by) == 1:
         values, groups = batch.groups(by[0])
-        return numbering.numbers([value or MISSING for value in values])[groups]
+        return numbering.numbers(list(map(_name, values)))[groups]
     columns = [repeat(batch.file) if name == BY_FILE else batch.fields[name] for name in by]
     rows = zip(*columns, strict=False)
-    return numbering.numbers([JOINER.join([one or MISSING for one in row]) for row in rows])
+    return numbering.numbers([JOINER.join(map(_name, row)) for row in rows])
+
+
+def _name(value: str | None) -> str:
+    return (value or "").strip() or MISSING

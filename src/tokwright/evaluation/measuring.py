@@ -96,10 +96,18 @@ def measure(
         documents.keys,
         counts["bytes"],
         _by_group(documents, counts),
-        [documents.opening(index, _OPENING_CHARACTERS) for index in firsts],
+        [_whole_words(documents.opening(index, _OPENING_CHARACTERS + 1)) for index in firsts],
         [documents.opening(index, _SAMPLED_CHARACTERS) for index in sampled],
         [_measure_tokenizer(one, documents, units, characters, settings) for one in tokenizers],
     )
+
+
+def _whole_words(opening: str) -> str:
+    """Without the word that was cut short, which would show tokens that the text does not have."""
+    if len(opening) <= _OPENING_CHARACTERS:
+        return opening
+    space = opening.rfind(" ", _OPENING_CHARACTERS * 3 // 4)
+    return opening[: space if space > 0 else _OPENING_CHARACTERS]
 
 
 def _measure_tokenizer(

@@ -1,6 +1,7 @@
 """The answer in a sentence or two, and what a reader must know to trust the figures."""
 
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 
 from tokwright.evaluation.bootstrap import FEWEST_DOCUMENTS
 from tokwright.evaluation.grouping import MISSING
@@ -84,6 +85,10 @@ def notes(
         found.append("Figures per word show a dash for text in scripts without spaces.")
     if MISSING in groups:
         found.append(f"Documents that lack the field are in the group {MISSING}.")
+    if alike := _look_alikes(groups):
+        found.append(
+            f"These are spelled almost alike, but counted as groups apart: {_some(alike)}."
+        )
     if averaged:
         found.append(
             f"Some groups have a text more than once, perhaps in two scripts: {_some(averaged)}. "
@@ -91,6 +96,16 @@ def notes(
             "with the field that tells them apart."
         )
     return found + ([] if baseline is None else list(_alignment_notes(groups, baseline)))
+
+
+def _look_alikes(names: Iterable[str]) -> list[str]:
+    """Names that differ from an earlier one only in case, width or a final full stop."""
+    firsts: dict[str, str] = {}
+    pairs = (
+        (firsts.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name), name)
+        for name in names
+    )
+    return [f"{first!r} and {name!r}" for first, name in pairs if first != name]
 
 
 def _tokenizer_notes(one: TokenizerEvaluation) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """The views of `eval`. The answer comes last, where the eye rests."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.table import Table
 
 from tokwright.evaluation.results import Evaluation
@@ -13,6 +14,7 @@ from tokwright.reports.evaluation_tables import Grid
 from tokwright.reports.terminal.console import console, show, table
 
 _EXCERPT_CHARACTERS = 40
+_WIDEST_HEADER = 30
 
 
 def show_evaluation(result: Evaluation) -> None:
@@ -85,8 +87,9 @@ def _fitting_tables(grid: Grid, width: int) -> Iterator[Table]:
 
 
 def _stacked(header: str) -> str:
-    """A metric's two words, or a Hub id's two halves, on a line each."""
-    return header.replace(" ", "\n", 1) if " " in header else "/\n".join(header.rsplit("/", 1))
+    """A metric's two words, or a Hub id's two halves, on a line each; a long path is folded."""
+    lines = header.split(" ", 1) if " " in header else re.split("(?<=/)(?=[^/]*$)", header)
+    return "\n".join(part for line in lines for part in chop_cells(line, _WIDEST_HEADER))
 
 
 def _picked(row: Sequence[str], columns: Sequence[int]) -> list[str]:
