@@ -21,6 +21,7 @@ def grade(tokenizer, character):
     [
         ("gpt2", "a", "single"),
         ("gpt2", " ", "single"),
+        ("deepseek", " ", "single"),
         ("gpt2", "鱼", "bytes"),
         ("mistral-v1", "𓀀", "bytes"),
         ("mistral-v1", "\n", "bytes"),

@@ -120,6 +120,16 @@ def test_every_form_in_a_folder_is_compared(tmp_path):
     assert not inspect(tmp_path, "A fox.").engines_agree
 
 
+def test_a_form_with_other_merges_disagrees(tmp_path):
+    tokenizer = toys.byte_bpe([("a", "b"), ("b", "c")])
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    tokenizer.model.save(str(tmp_path))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer"}')
+    assert [run.agrees for run in inspect(tmp_path, "abc").engines] == [True, True]
+    (tmp_path / "merges.txt").write_text("#version: 0.2\nb c\na b\n")
+    assert [run.agrees for run in inspect(tmp_path, "abc").engines] == [True, False]
+
+
 def test_a_span_of_a_document(published, database):
     result = inspect(published("gpt2"), corpus=database, doc="two", span=(3, 7))
     assert (result.text, result.source_id) == ("猫である", "two")

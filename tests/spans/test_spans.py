@@ -1,5 +1,6 @@
 """A token's span covers the text that it came from."""
 
+import unicodedata
 from functools import cache
 
 import numpy as np
@@ -158,7 +159,9 @@ def test_spans_agree_with_sentencepiece_where_it_gives_every_token_text(publishe
     compared = 0
     for text in TEXTS:
         pieces = processor.encode(text, return_type="proto").pieces
-        if all(piece.end > piece.begin for piece in pieces[1:]):
+        # sentencepiece gives a character that expands to only the last of its tokens.
+        expands = any(len(unicodedata.normalize("NFKC", one)) > 1 for one in text)
+        if not expands and all(piece.end > piece.begin for piece in pieces[1:]):
             spans = text_spans(published(name), text)
             ours = list(zip(spans.byte_begin.tolist(), spans.byte_end.tolist(), strict=True))
             assert ours[1:] == [(piece.begin, piece.end) for piece in pieces[1:]], text

@@ -1,11 +1,15 @@
 """Whether every form of a tokenizer, and each engine that was named, gives a text the same ids."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
+
+import numpy as np
 
 from tokwright.errors import TokwrightError
 from tokwright.inspection.results import EngineRun
 from tokwright.loading import load
+from tokwright.spec import Spec
 from tokwright.tokenizer import Tokenizer
 
 _ENGINE_PREFIXES = ("fast:", "reference:", "transformers:", "llama.cpp:", "exec:")
@@ -26,7 +30,11 @@ def engine_runs(
 
     def run_form(path: Path) -> EngineRun:
         try:
-            return run(path.name, load(path))
+            form = load(path)
+            specs = [one.spec if parse_special else one.spec.plain for one in (main, form)]
+            if main.engine.name == "reference" and _same_data(*specs):
+                return EngineRun(path.name, ids, True)
+            return run(path.name, form)
         except TokwrightError as error:
             return EngineRun(path.name, [], None, f"Not compared. {error}")
 
@@ -36,6 +44,22 @@ def engine_runs(
         *map(run_form, source.other_forms if source else ()),
         *(run(engine.name, engine) for engine in engines),
     ]
+
+
+def _same_data(one: Spec, other: Spec) -> bool:
+    """Whether the reference would be given the same tokenizer, so need not be built again."""
+
+    def parts(spec: Spec) -> list[object]:
+        model = [getattr(spec.model, field.name) for field in fields(spec.model)]
+        return [
+            type(spec.model),
+            [part.tobytes() if isinstance(part, np.ndarray) else part for part in model],
+            [{**step, "trim_offsets": None} for step in spec.splitters],
+            spec.normalizers,
+            spec.added_tokens,
+        ]
+
+    return parts(one) == parts(other)
 
 
 def shared_length(one: Sequence[object], other: Sequence[object]) -> int:

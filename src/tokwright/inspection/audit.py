@@ -72,7 +72,7 @@ def audit(
     heading = (
         signature([loaded.sha256], strict=strict),
         loaded.name,
-        path and str(path),
+        str(path) if path else None,
         loaded.sha256,
     )
     if lists:

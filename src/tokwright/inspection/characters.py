@@ -104,7 +104,7 @@ def all_characters() -> Points:
     """Every assigned code point that is not for private use."""
     points = np.arange(CODE_SPACE)
     points = points[scripts().of(points) != scripts().names.index("Unknown")]
-    return points[is_assigned(points)]
+    return np.compress(is_assigned(points), points)
 
 
 def character_name(point: int) -> str:

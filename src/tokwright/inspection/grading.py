@@ -1,7 +1,7 @@
 """Grading each code point by what a tokenizer makes of it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from tokwright.spans.spans import batch_spans
 from tokwright.tokenizer import Tokenizer
 
 SINGLE, MULTIPLE, BYTES, CHANGED, UNKNOWN, DROPPED = range(len(GRADES))
+
+_PORTION = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +31,25 @@ class Graded:
 def grade(tokenizer: Tokenizer, points: Points) -> Graded:
     """Grade characters alone; then once more inside a word, where that could go better."""
     characters = list(map(chr, points.tolist()))
-    ids = tokenizer.encode_batch(characters)
-    spaces = np.flatnonzero(tokenizer.vocabulary.table.lengths == 1)
-    spaces = [id_ for id_ in spaces.tolist() if tokenizer.vocabulary.token_bytes[id_] == b" "]
+    ids = encode_short(tokenizer, characters)
+    spaces = [id_ for id_, data in enumerate(tokenizer.vocabulary.token_bytes) if data == b" "]
     own = _select(ids, ~np.isin(ids.ids, spaces))
     spelled = [data.replace(b" ", b"") for data in _spellings(tokenizer, own)]
     graded = Graded(ids, _grades(tokenizer, characters, own, spelled), own.lengths)
+    if " " in characters and ids[row := characters.index(" ")].tolist() in ([i] for i in spaces):
+        graded.grades[row], graded.tokens[row] = SINGLE, 1
     _regrade_inside_words(tokenizer, characters, graded)
     return graded
 
 
+def encode_short(tokenizer: Tokenizer, texts: list[str]) -> Ragged:
+    """Very many tiny texts, in portions: a reference library needs kilobytes for each."""
+    portions = (texts[at : at + _PORTION] for at in range(0, len(texts), _PORTION))
+    return Ragged.concatenate(list(map(tokenizer.encode_batch, portions)))
+
+
 def _select(ids: Ragged, kept: NDArray[np.bool_]) -> Ragged:
-    return Ragged(ids.ids[kept], offsets_from(kept)[ids.offsets])
+    return Ragged(ids.ids[kept], offsets_from(kept.view(np.uint8))[ids.offsets])
 
 
 def _spellings(tokenizer: Tokenizer, ids: Ragged) -> list[bytes]:
@@ -50,7 +59,7 @@ def _spellings(tokenizer: Tokenizer, ids: Ragged) -> list[bytes]:
 
 def _holds(ids: Ragged, wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each row, whether one of its tokens is wanted."""
-    return np.diff(offsets_from(wanted)[ids.offsets]) > 0
+    return _select(ids, wanted).lengths > 0
 
 
 def _grades(
@@ -81,7 +90,8 @@ def _regrade_inside_words(tokenizer: Tokenizer, characters: list[str], graded: G
         if characters[row].encode() in entries
         or (graded.grades[row] == DROPPED and rewriter.rewrite(characters[row]).isspace())
     ]
-    for anchor in word_starts(tokenizer)[:1] if rows else ():
+    # One anchor is not enough: its first byte may join the character before it.
+    for anchor in word_starts(tokenizer) if rows else ():
         chosen = [characters[row] for row in rows]
         texts = [anchor + one + anchor * rewriter.rewrite(one).isspace() for one in chosen]
         spans = batch_spans(tokenizer, TextBatch.from_texts(texts), tokenizer.encode_batch(texts))
@@ -100,18 +110,18 @@ def _regrade_inside_words(tokenizer: Tokenizer, characters: list[str], graded: G
 def word_starts(tokenizer: Tokenizer) -> list[str]:
     """A few letters that are tokens and start no longer entry, so that what follows is apart."""
     tokens = sorted({token.lstrip(b" ") for token in tokenizer.vocabulary.token_bytes})
-    letters = [
+    ranked = [
         (following.startswith(token), letter)
         for token, following in pairwise([*tokens, b""])
         if len(token) <= 4
         and len(letter := token.decode(errors="replace")) == 1
         and letter.isalpha()
     ]
-    letters = [letter for _, letter in sorted(letters)[:200]]
-    doubled = tokenizer.encode_batch([letter * 2 for letter in letters])
+    letters = [letter for _, letter in sorted(ranked)[:200]]
+    doubled = _spellings(tokenizer, tokenizer.encode_batch([letter * 2 for letter in letters]))
     usable = (
         letter
-        for letter, ids in zip(letters, doubled, strict=True)
-        if tokenizer.decode(ids).strip() == letter * 2
+        for letter, spelled in zip(letters, doubled, strict=True)
+        if spelled.strip() == letter.encode() * 2
     )
-    return [letter for letter, _ in zip(usable, range(3), strict=False)] or letters[:3]
+    return list(islice(usable, 3)) or letters[:3]

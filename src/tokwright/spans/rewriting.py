@@ -51,7 +51,7 @@ def bare_normalizer(spec: Spec) -> ReferenceEngine | None:
         return None
     # User-defined pieces stay, since the normalizer leaves their text alone.
     kept = np.flatnonzero(np.isin(model.kinds, (PieceKind.UNKNOWN, PieceKind.USER_DEFINED)))
-    pieces = [model.pieces[id_] for id_ in kept]
+    pieces = [model.pieces[id_] for id_ in kept.tolist()]
     bare = SentencePiece(
         "bpe", pieces, model.scores[kept], model.kinds[kept], False, model.charsmap
     )

@@ -1,19 +1,23 @@
 """Entries that are not emitted: `unreachable-tokens`, `ignore-merges` and `rare-tokens`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
+from unicodedata import category
 
 import numpy as np
 
 from tokwright.batch import Counts
 from tokwright.formats.translation import as_tokenizers
 from tokwright.inspection.checks.subject import MOST_EXAMPLES, Finding, Subject, counted, quote
-from tokwright.inspection.grading import word_starts
+from tokwright.inspection.grading import encode_short, word_starts
 from tokwright.models import Bpe, Ranks
 
 # What may have to stand before and after an entry's text for the splitter to leave it whole.
 _BEFORE = ("", " ", "\n", "a", "0", ".", "\t", "A", " .", "中")
 _AFTER = ("", " ", " a", "a", "0", "\n", "A", ".", "中")
-_MOST_PROBES = 400_000
+_FEW = 300
+"""About how many entries are tried in every context."""
 
 _ENOUGH_PER_ENTRY = 100
 """A corpus of this many tokens for each entry should show every entry that is of any use."""
@@ -59,21 +63,27 @@ def _unproduced(subject: Subject, wanted: dict[int, str]) -> dict[int, str]:
     if not wanted:
         return wanted
     starts = word_starts(subject.tokenizer)
-    contexts = [(start, "") for start in starts] + [("", start) for start in starts]
-    contexts += [(before, after) for after in _AFTER for before in (*_BEFORE, *starts[:1])]
-    probes = 0
-    for number, (before, after) in enumerate(contexts):
-        probes += len(wanted) * (number >= len(starts))
-        if not wanted or probes > _MOST_PROBES:
-            break
-        wanted = _still_wanted(subject, wanted, before, after)
+    for start in starts:
+        wanted = _still_wanted(subject, wanted, start, "")
+    # A splitter treats alike texts alike, so a context is first tried on a few of each shape.
+    by_shape = defaultdict(list)
+    for id_, text in wanted.items():
+        by_shape[category(text[0]), category(text[-1]), ord(text[0]) >> 12].append(id_)
+    few = max(_FEW // max(len(by_shape), 1), 2) if len(wanted) > _FEW else _FEW
+    for after, before in product((*_AFTER, *starts), (*_BEFORE, *starts[:1])):
+        shapes = [[id_ for id_ in ids if id_ in wanted] for ids in by_shape.values()]
+        tried = {id_: wanted[id_] for ids in shapes for id_ in ids[:few]}
+        if found := tried.keys() - _still_wanted(subject, tried, before, after):
+            alike = {id_: wanted[id_] for ids in shapes if found.intersection(ids) for id_ in ids}
+            for id_ in alike.keys() - _still_wanted(subject, alike, before, after):
+                del wanted[id_]
     return wanted
 
 
 def _still_wanted(
     subject: Subject, wanted: dict[int, str], before: str, after: str
 ) -> dict[int, str]:
-    ids = subject.tokenizer.encode_batch([before + text + after for text in wanted.values()])
+    ids = encode_short(subject.tokenizer, [before + text + after for text in wanted.values()])
     seen = np.bincount(ids.ids, minlength=subject.spec.size).tolist()
     return {id_: text for id_, text in wanted.items() if not seen[id_]}
 
