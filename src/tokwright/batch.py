@@ -25,12 +25,23 @@ def offsets_from(lengths: Sequence[int] | NDArray[np.integer]) -> Offsets:
     return offsets
 
 
+def not_unicode(error: UnicodeEncodeError) -> TokwrightError:
+    near = error.object[max(error.start - 20, 0) : error.end + 20]
+    return TokwrightError(
+        f"The text holds half a surrogate pair at character {error.start}, in {near!a}. "
+        "That is not Unicode text: decode its source with the right encoding."
+    )
+
+
+def stretches(starts: Offsets, lengths: Counts) -> tuple[Offsets, Offsets]:
+    """Every position in some stretches, and the stretches' offsets once they lie back to back."""
+    offsets = offsets_from(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets
+
+
 def _gather(offsets: Offsets, items: NDArray[np.integer]) -> tuple[Offsets, Offsets]:
-    """The flat positions that make up the chosen items, and the items' new offsets."""
     starts = offsets[:-1][items]
-    lengths = offsets[1:][items] - starts
-    gathered = offsets_from(lengths)
-    return np.repeat(starts - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+    return stretches(starts, offsets[1:][items] - starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +64,7 @@ class TextBatch:
         try:
             return cls.from_bytes(list(map(str.encode, texts)))
         except UnicodeEncodeError as error:
-            near = error.object[max(error.start - 20, 0) : error.end + 20]
-            raise TokwrightError(
-                f"The text holds half a surrogate pair at character {error.start}, in {near!a}. "
-                "That is not Unicode text: decode its source with the right encoding."
-            ) from error
+            raise not_unicode(error) from error
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -101,7 +108,8 @@ class Ragged:
         return cls(np.fromiter(chain.from_iterable(rows), np.uint32, offsets[-1]), offsets)
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
+    def concatenate(cls, rows: Iterable[Ragged]) -> Ragged:
+        parts = list(rows)
         if len(parts) <= 1:
             return parts[0] if parts else cls.from_lists([])
         lengths = np.concatenate([part.lengths for part in parts])

@@ -4,12 +4,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice, pairwise
+from operator import length_hint
 from typing import TypeVar
+
+import numpy as np
 
 from tokwright.errors import TokwrightError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+SLAB = 1 << 19
 
 
 def thread_count(threads: int | None) -> int:
@@ -21,11 +27,30 @@ def thread_count(threads: int | None) -> int:
     return threads or os.cpu_count() or 1
 
 
+def slabs(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Items in lists of about `SLAB` in total length: enough to make a thread's turn worthwhile."""
+    items, count = iter(items), 64
+    while group := list(islice(items, count)):
+        total = sum(map(length_hint, group)) + len(group)
+        if total < 2 * SLAB:
+            yield group
+        else:
+            ends = np.cumsum(list(map(length_hint, group)))
+            edges = {0, *np.searchsorted(ends, range(SLAB, total, SLAB)).tolist(), len(group)}
+            yield from (group[begin:end] for begin, end in pairwise(sorted(edges)))
+        count = min(count * SLAB // total + 1, 64 * count)
+
+
 def ordered_map(
     function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Outcome]:
     """Like `map`, drawing items on the calling thread and only a few ahead of the results."""
     workers = thread_count(threads)
+    items = iter(items)
+    first = list(islice(items, 2))
+    items = chain(iter(first), items)
+    workers = workers if len(first) > 1 else 1
+    del first
     if workers == 1:
         yield from map(function, items)
         return

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property, partial
+from itertools import chain, islice
+from operator import length_hint
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tokwright.batch import Ids, Ragged, TextBatch
+from tokwright.batch import Ids, Ragged, TextBatch, offsets_from
 from tokwright.engines.engine import Engine, Specials
 from tokwright.errors import EngineMismatchError, TokwrightError
 from tokwright.formats.source import Source
 from tokwright.spec import Spec
+from tokwright.threads import ordered_map, slabs
 from tokwright.vocabulary import Vocabulary
 
 Outcome = TypeVar("Outcome")
 Text = str | bytes
 
-_BATCH_CHARACTERS = 1 << 19
+_SPECIALS = [[Specials(add, parse) for parse in (False, True)] for add in (False, True)]
+_SAMPLED = 1_000
 
 
 class Tokenizer:
@@ -65,8 +69,12 @@ class Tokenizer:
         encoding: str = "utf-8",
     ) -> Ids:
         """The ids of one text: a string, or bytes in the named encoding."""
-        specials = Specials(add_special_tokens, parse_special)
-        return redo_on_mismatch(lambda: self.engine.encode_text(_string(text, encoding), specials))
+        string = text if isinstance(text, str) else as_string(text, encoding)
+        specials = _SPECIALS[bool(add_special_tokens)][bool(parse_special)]
+        try:
+            return self.engine.encode_text(string, specials)
+        except EngineMismatchError:
+            return self.engine.encode_text(string, specials)
 
     def encode_batch(
         self,
@@ -78,11 +86,10 @@ class Tokenizer:
         threads: int | None = None,
     ) -> Ragged:
         """The ids of many texts, on all cores."""
-        specials = Specials(add_special_tokens, parse_special)
-        parts = self._map(
-            lambda batch: self.engine.encode(batch, specials), texts, encoding, threads
-        )
-        return Ragged.concatenate(parts)
+        if isinstance(texts, Text):
+            raise TokwrightError("encode_batch takes many texts. For one, call encode.")
+        encode = partial(self.engine.encode, specials=Specials(add_special_tokens, parse_special))
+        return self._map(encode, Ragged.concatenate, texts, encoding, threads)
 
     def count(
         self,
@@ -96,28 +103,76 @@ class Tokenizer:
         """The number of tokens in one text, or in many."""
         specials = Specials(add_special_tokens, parse_special)
         texts = [texts] if isinstance(texts, Text) else texts
-        parts = self._map(
-            lambda batch: self.engine.count(batch, specials), texts, encoding, threads
+        return self._map(
+            lambda batch: int(self.engine.count(batch, specials).sum()),
+            sum,
+            texts,
+            encoding,
+            threads,
         )
-        return sum(int(part.sum()) for part in parts)
 
     def decode(self, ids: ArrayLike) -> str:
         """The text of some ids, special tokens included, with no clean-up of spaces."""
-        return self.engine.decode(np.asarray(ids, np.uint32))
+        return self.engine.decode(self._ids(ids))
+
+    def decode_batch(self, rows: Iterable[ArrayLike], *, threads: int | None = None) -> list[str]:
+        """The text of each row of ids, on all cores."""
+
+        def decode(slab: list[Any]) -> list[str]:
+            ids = [np.ravel(row) for row in slab]
+            flat = self._ids(np.concatenate([row for row in ids if len(row)] or [[]]))
+            return self.engine.decode_texts(Ragged(flat, offsets_from(list(map(len, ids)))))
+
+        return list(chain.from_iterable(ordered_map(decode, slabs(cast(Any, rows)), threads)))
+
+    def _ids(self, given: ArrayLike) -> Ids:
+        ids = np.asarray(given)
+        if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iuO"):
+            raise TokwrightError(
+                "Ids must be whole numbers in one row. For many, call decode_batch."
+            )
+        size = self.vocab_size if self.source else 1 << 32
+        if ids.size and (ids.min() < 0 or ids.max() >= size):
+            raise TokwrightError(
+                f"{ids[(ids < 0) | (ids >= size)][0]} is not an id of {self.name}, whose ids run "
+                f"from 0 to {size - 1}. Check that the ids came from this tokenizer."
+            )
+        return np.ascontiguousarray(ids, np.uint32)
 
     def _map(
         self,
         work: Callable[[TextBatch], Outcome],
+        join: Callable[[Iterable[Outcome]], Outcome],
         texts: Iterable[Text],
         encoding: str,
         threads: int | None,
-    ) -> list[Outcome]:
-        strings = [_string(text, encoding) for text in texts]
-        return [work(TextBatch.from_texts(strings))]
+    ) -> Outcome:
+        def run(slab: list[Any]) -> Outcome:
+            try:
+                batch = TextBatch.from_texts(slab)
+            except TypeError:
+                batch = TextBatch.from_texts(as_string(text, encoding) for text in slab)
+            return work(batch)
+
+        def job() -> Outcome:
+            return join(ordered_map(run, slabs(texts), threads))
+
+        if not isinstance(texts, Collection):
+            return job()  # An iterator cannot be read again.
+        sample = list(islice(texts, _SAMPLED))
+        self.engine.expect(sum(map(length_hint, sample)) * len(texts) // max(len(sample), 1))
+        return redo_on_mismatch(job)
 
 
-def _string(text: Text, encoding: str) -> str:
-    return text if isinstance(text, str) else text.decode(encoding)
+def as_string(text: object, encoding: str) -> str:
+    if isinstance(text, str):
+        return text
+    if not isinstance(text, bytes | bytearray | memoryview):
+        raise TokwrightError(f"A text must be a string or bytes, not {type(text).__name__}.")
+    try:
+        return str(text, encoding)
+    except (UnicodeError, LookupError) as error:
+        raise TokwrightError(f"The text is not {encoding} ({error}). Name its encoding.") from error
 
 
 def redo_on_mismatch(job: Callable[[], Outcome]) -> Outcome:

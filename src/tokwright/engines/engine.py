@@ -1,13 +1,12 @@
 """What every engine offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tokwright.batch import Counts, Ids, Ragged, TextBatch
 
 
-@dataclass(frozen=True)
-class Specials:
+class Specials(NamedTuple):
     """How control tokens are treated. By default none is added, and none is read from text."""
 
     add: bool = False
@@ -40,9 +39,12 @@ class Engine(ABC):
         """The number of tokens in each text."""
         return self.encode(batch, specials).lengths
 
-    def decode_batch(self, rows: Ragged) -> TextBatch:
+    def decode_texts(self, rows: Ragged) -> list[str]:
         """The text of each row of ids."""
-        return TextBatch.from_texts(map(self.decode, rows))
+        return list(map(self.decode, rows))
+
+    def decode_batch(self, rows: Ragged) -> TextBatch:
+        return TextBatch.from_texts(self.decode_texts(rows))
 
     def expect(self, size: int) -> None:  # noqa: B027
         """Learn that about `size` bytes of text are on their way."""

@@ -141,7 +141,7 @@ class Intake:
         for _, some in groupby(portions, lambda _: self._size // round_size):
             for _ in ordered_map(lambda job: job[0].add(job[1]), jobs(some), self.machines.threads):
                 pass
-            self.table.add([drained(counter, weight) for weight, counter in counters.items()])
+            self.table.add([part for each in counters for part in drained(counters[each], each)])
 
     def _cutoff_that_divides(self) -> float:
         """With few groups, chance can put them all on one side. Then one of them moves."""

@@ -53,9 +53,8 @@ def usage(tokenizer: Tokenizer, batch: TextBatch) -> Counts:
     return np.bincount(tokenizer.engine.encode(batch).ids, minlength=tokenizer.vocab_size)
 
 
-def drained(counter: WordCounter, weight: int) -> Counted:
-    words, counts = counter.drain()
-    return words, counts * weight
+def drained(counter: WordCounter, weight: int) -> list[Counted]:
+    return [(words, counts * weight) for words, counts in counter.drain()]
 
 
 def portion_of(selection: Selection, cutoff: float, goal: Goal, batch: DocumentBatch) -> Portion:
@@ -105,5 +104,5 @@ class RemoteWork:
             weight, texts = portion.by_weight.popitem()
             self._counter = self._counter or WordCounter(self._goal, self._size)
             self._counter.add(texts)
-            portion.counted.append(drained(self._counter, weight))
+            portion.counted += drained(self._counter, weight)
         return portion

@@ -179,3 +179,18 @@ def shift_down(bits: int, places: int) -> int:
 @_emitted_by(_wide_product)
 def folded_product(first: int, second: int) -> int:
     """The two halves of the 128-bit product, xored."""
+
+
+# Numba lets LLVM assume that signed arithmetic never overflows. These two may.
+
+
+@_emitted_by(lambda call: call.builder.mul(*call.values))
+def wrapped_product(first: int, second: int) -> int:
+    """The low half of the product."""
+
+
+@_emitted_by(
+    lambda call: call.builder.and_(call.values[0], call.builder.sub(call.values[0], _I64(1)))
+)
+def without_lowest(bits: int) -> int:
+    """The bits with the lowest set one cleared."""

@@ -117,18 +117,18 @@ def _numba_type(hint: Any) -> Any:
     return types.NamedTuple([_numba_type(field) for field in fields], hint)
 
 
-def unpacker(tables: type[Tables]) -> Callable[[NDArray[np.int64]], Tables]:
-    """A function with which a kernel reads back what `pack` made of this named tuple."""
+def unpacker(tables: type[Tables]) -> Callable[[Any, int], Tables]:
+    """A function with which a kernel reads back, from some index, what `pack` made of a tuple."""
     kind = _numba_type(tables)
 
-    def unpack(typing: Any, packed: Any) -> Any:
+    def unpack(typing: Any, packed: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            words = context.make_helper(builder, packed, arguments[0]).data
+            words = address(context, builder, packed, *arguments)
             return builder.load(builder.bitcast(words, context.get_value_type(kind).as_pointer()))
 
-        return kind(packed), emit
+        return kind(packed, types.int64), emit
 
-    return cast(Callable[[NDArray[np.int64]], Tables], intrinsic(unpack))
+    return cast(Callable[[Any, int], Tables], intrinsic(unpack))
 
 
 def pack(tables: tuple[Any, ...]) -> NDArray[np.int64]:

@@ -44,11 +44,13 @@ def compile_machine(stages: Sequence[Program], classes: int) -> Machine:
         depth = max(_cuts(state)).bit_length()
         row = []
         for next_class in range(classes):
-            after, pops, push = _settle(_read(stages, state, next_class, 1 << depth), depth)
+            read = _read(stages, state, next_class, 1 << depth)
+            # Every reading cuts at the start of the text.
+            after, pops, push = _settle(read if number else _changed(read, lambda _: 1), depth)
             if after not in numbers:
                 numbers[after] = len(states)
                 states.append(after)
-            row.append((numbers[after], pops, push or number == 0))
+            row.append((numbers[after], pops, push))
         row.append((0, *_settle(_finish(stages, state) | 1 << depth, depth)[1:]))
         rows.append(row)
         if len(states) > MAX_STATES or depth > MAX_DOUBTFUL_CUTS:

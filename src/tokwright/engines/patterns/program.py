@@ -61,6 +61,18 @@ class Program:
         """Whether the pattern matches from here, whatever follows."""
         return all(None in self.moves(step, next_class) for next_class in self._everything)
 
+    def can_leave_gaps(self) -> bool:
+        """Whether there may be text at which no match starts."""
+        safe = set(range(len(self._steps)))
+
+        def goes_on(step: int, classes: frozenset[int]) -> bool:
+            found = (self.moves(step, next_class) for next_class in classes)
+            return all(any(move is None or move in safe for move in moves) for moves in found)
+
+        while failing := {step for step in safe if not goes_on(step, self._everything)}:
+            safe -= failing
+        return not goes_on(self.start, self._everything - {END})
+
     def _explore(self, start: int, next_class: int) -> Iterator[int | None]:
         stack, seen = [start], set()
         while stack:

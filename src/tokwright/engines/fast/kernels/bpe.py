@@ -1,0 +1,181 @@
+"""BPE: merge the pair of lowest rank, the leftmost if several, until none is left.
+
+Each merge waits for two table lookups, which mostly miss the cache. So short words are merged
+side by side, a step of each in turn, and the waits overlap. A word has a lane of `WINDOW` places,
+with a bit for each that still holds a symbol. Longer words go through a heap.
+"""
+
+from tokwright.engines.fast.intrinsics import (
+    WINDOW,
+    fill,
+    leading_zeros,
+    smallest,
+    trailing_zeros,
+    without_lowest,
+)
+from tokwright.engines.fast.jit import inlined, routine
+from tokwright.engines.fast.kernels.layout import LANES, STORED, UNUSUAL, Model, Work
+from tokwright.engines.fast.kernels.pairs import NONE, look_up
+from tokwright.engines.fast.kernels.utf8 import decode
+from tokwright.engines.fast.kernels.word_table import keep
+from tokwright.engines.fast.views import View
+
+CHARACTER = NONE - 1
+"""Paired with a code point in `Model.pairs`, this gives the character's id."""
+TIED = 1 << 20
+"""Where merges share a rank, `results` has -1, and the left id plus this looks up the new id."""
+LANE_BYTES = WINDOW - 2
+"""A lane has a symbol that never merges at each end."""
+LONG_WORD = LANES * WINDOW
+"""Where, after the lanes, a long word's symbols start."""
+
+_EDGE = NONE - 2
+_PLACE_BITS = 6
+_ALIVE, _SLOTS, _ACTIVE, _BEST = (LANES * row for row in range(4))
+
+
+@inlined
+def _spell(model: Model, text: View, at: int, end: int, symbols: View, to: int) -> int:
+    """Write a word's first symbols. What has no id, and no unknown token to take, is dropped."""
+    start = to
+    while at < end:
+        if model.byte_level:
+            symbol, size = model.byte_ids[text[at]], 1
+        else:
+            point, size = decode(text, at)
+            symbol = look_up(model.pairs, CHARACTER, point)
+        if symbol != NONE:
+            symbols[to] = symbol
+            to += 1
+        elif model.byte_fallback:
+            for offset in range(size):
+                symbols[to + offset] = model.byte_ids[text[at + offset]]
+            to += size
+        elif model.unknown >= 0:
+            symbols[to] = model.unknown
+            to += not (model.fuses_unknowns and to > start and symbols[to - 1] == model.unknown)
+        at += size
+    return to
+
+
+@inlined
+def _merged(model: Model, rank: int, left: int, right: int) -> int:
+    result = model.results[rank]
+    return result if result >= 0 else look_up(model.pairs, left | TIED, right)
+
+
+@inlined
+def _finish(model: Model, work: Work, place: int, end: int) -> None:
+    start = work.state[STORED]
+    fuses = model.fuses_unknowns and end > start
+    open_ended = fuses and model.unknown in (work.stored[start], work.stored[end - 1])
+    keep(work, place, end, UNUSUAL if open_ended else 0)
+
+
+@inlined
+def start_lane(
+    model: Model, work: Work, lane: int, text: View, begin: int, end: int, place: int
+) -> None:
+    symbols, base = work.symbols, lane * WINDOW
+    last = _spell(model, text, begin, end, symbols, base + 1)
+    symbols[base] = symbols[last] = _EDGE
+    fill(work.ranks, base, NONE << _PLACE_BITS)
+    for at in range(base + 1, last - 1):
+        rank = look_up(model.pairs, symbols[at], symbols[at + 1])
+        work.ranks[at] = rank << _PLACE_BITS | at - base
+    work.links[_ALIVE + lane] = ~(-2 << last - base)
+    work.links[_SLOTS + lane], work.links[_ACTIVE + lane] = place, lane
+
+
+@routine
+def merge_lanes(model: Model, work: Work, lanes: int) -> None:
+    symbols, ranks, links = work.symbols, work.ranks, work.links
+    active = lanes
+    while active:
+        unfinished = 0
+        for number in range(active):
+            lane = links[_ACTIVE + number]
+            best = smallest(ranks, lane * WINDOW)
+            links[_ACTIVE + unfinished], links[_BEST + unfinished] = lane, best
+            unfinished += best < NONE << _PLACE_BITS
+        active = unfinished
+        for number in range(active):
+            lane, best = links[_ACTIVE + number], links[_BEST + number]
+            base, at, alive = lane * WINDOW, best & WINDOW - 1, links[_ALIVE + lane]
+            later = alive & -2 << at
+            right, after = trailing_zeros(later), trailing_zeros(without_lowest(later))
+            before = WINDOW - 1 - leading_zeros(alive & ~(-1 << at))
+            new = _merged(model, best >> _PLACE_BITS, symbols[base + at], symbols[base + right])
+            symbols[base + at] = new
+            links[_ALIVE + lane] = alive ^ 1 << right
+            ranks[base + right] = NONE << _PLACE_BITS
+            ranks[base + at] = look_up(model.pairs, new, symbols[base + after]) << _PLACE_BITS | at
+            rank = look_up(model.pairs, symbols[base + before], new)
+            ranks[base + before] = rank << _PLACE_BITS | before
+    for lane in range(lanes):
+        alive, to = links[_ALIVE + lane] & ~1, work.state[STORED]
+        while without_lowest(alive):
+            work.stored[to] = symbols[lane * WINDOW + trailing_zeros(alive)]
+            alive = without_lowest(alive)
+            to += 1
+        _finish(model, work, links[_SLOTS + lane], to)
+
+
+@inlined
+def _push(heap: View, size: int, rank: int, at: int) -> int:
+    if rank == NONE:
+        return size
+    entry, hole = rank << 32 | at, size
+    while hole and heap[hole - 1 >> 1] > entry:
+        heap[hole] = heap[hole - 1 >> 1]
+        hole = hole - 1 >> 1
+    heap[hole] = entry
+    return size + 1
+
+
+@inlined
+def _pop(heap: View, size: int) -> int:
+    """Take the least entry off a heap that then has `size` left."""
+    least, entry, hole = heap[0], heap[size], 0
+    while 2 * hole + 1 < size:
+        child = 2 * hole + 1
+        child += heap[child + 1] < heap[child]
+        if heap[child] >= entry:
+            break
+        heap[hole], hole = heap[child], child
+    heap[hole] = entry
+    return least
+
+
+@routine
+def merge_long(model: Model, work: Work, text: View, begin: int, end: int, place: int) -> None:
+    """A symbol's link is the distance to the next one and, in its upper half, to the one before."""
+    symbols, ranks, links, heap = work.symbols, work.ranks, work.links, work.heap
+    last = _spell(model, text, begin, end, symbols, LONG_WORD + 1)
+    symbols[LONG_WORD] = symbols[last] = _EDGE
+    size = 0
+    for at in range(LONG_WORD, last):
+        links[at] = 1 << 32 | 1
+        ranks[at] = look_up(model.pairs, symbols[at], symbols[at + 1])
+        size = _push(heap, size, ranks[at], at)
+    while size:
+        size -= 1
+        entry = _pop(heap, size)
+        rank, at = entry >> 32, entry & 0xFFFFFFFF
+        if ranks[at] != rank:
+            continue
+        before, right = at - (links[at] >> 32), at + (links[at] & 0xFFFFFFFF)
+        after = right + (links[right] & 0xFFFFFFFF)
+        symbols[at] = new = _merged(model, rank, symbols[at], symbols[right])
+        links[at] += after - right
+        links[after] = after - at << 32 | links[after] & 0xFFFFFFFF
+        ranks[right] = NONE
+        ranks[before] = look_up(model.pairs, symbols[before], new)
+        ranks[at] = look_up(model.pairs, new, symbols[after])
+        size = _push(heap, _push(heap, size, ranks[before], before), ranks[at], at)
+    at, to = LONG_WORD + 1, work.state[STORED]
+    while at < last:
+        work.stored[to] = symbols[at]
+        at += links[at] & 0xFFFFFFFF
+        to += 1
+    _finish(model, work, place, to)

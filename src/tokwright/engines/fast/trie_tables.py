@@ -1,0 +1,74 @@
+"""WordPiece and Unigram as a trie, with their settings and scores."""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tokwright.engines.fast.entries import Entries, fallback_ids, join_sets
+from tokwright.engines.fast.kernels.pairs import BITS, EMPTY, NONE
+from tokwright.engines.fast.kernels.trie import TOO_FULL, TOO_MANY_NODES, grow_trie
+from tokwright.engines.fast.model_draft import set_numbers
+from tokwright.engines.stored_tables import Arrays
+from tokwright.errors import UnsupportedError
+from tokwright.models import PieceKind, SentencePiece, Unigram, WordPiece
+from tokwright.spec import Spec
+
+_UNKNOWN_PENALTY = 10
+
+
+def _add_trie(tables: Arrays, spec: Spec, entries: Entries) -> None:
+    if spec.unk_id is None or spec.unk_id >= len(spec.model.pieces) or spec.byte_level:
+        raise UnsupportedError("it has no unknown token, or is byte-level without being BPE")
+    entries = entries.where(np.argsort(entries.words.lengths, kind="stable"))
+    size, outcome = 3 * len(entries.ids) + 16, TOO_FULL
+    while outcome == TOO_FULL:
+        size = size * 4 // 3
+        edges = np.full(size, EMPTY)
+        outcome = grow_trie(entries.padded, entries.words.offsets, edges)
+    if outcome == TOO_MANY_NODES:
+        raise UnsupportedError(f"its pieces have over {NONE:,} different beginnings")
+    tables |= {"pairs": edges, "results": entries.ids}
+    set_numbers(tables, unknown=spec.unk_id)
+
+
+def add_wordpiece(tables: Arrays, spec: Spec, model: WordPiece, entries: Entries) -> None:
+    _add_trie(tables, spec, entries)
+    node, edges = len(entries.ids), tables["pairs"]
+    for letter in model.continuing_prefix:
+        node = next(iter(edges[edges >> BITS == node << BITS | ord(letter)] & NONE), NONE)
+    set_numbers(tables, continuation=node, longest_word=min(model.max_word_length, 1 << 62))
+
+
+def add_unigram(
+    tables: Arrays, spec: Spec, model: Unigram | SentencePiece, entries: Entries
+) -> None:
+    _add_trie(tables, spec, entries)
+    if isinstance(model, SentencePiece):
+        single = model.scores.astype(np.float32)
+        unknown = float(
+            single[model.kinds == PieceKind.NORMAL].min() - np.float32(_UNKNOWN_PENALTY)
+        )
+        whole = np.flatnonzero(model.kinds == PieceKind.USER_DEFINED)
+        single[whole] = [0.1 * (len(str(model.pieces[id_]).encode()) - 1) for id_ in whole]
+        scores = single.astype(np.float64)
+    else:
+        scores = _as_tokenizers_reads(model.scores)
+        unknown = scores.min() - _UNKNOWN_PENALTY
+    if not np.isfinite(scores).all():
+        raise UnsupportedError("a score is not a finite number")
+    if model.byte_fallback:
+        tables["byte_ids"] = fallback_ids(spec)
+    largest = np.abs(np.r_[scores[entries.ids], unknown]).max()
+    tables |= {"scores": np.r_[scores, largest, unknown], **join_sets(entries)}
+    set_numbers(tables, byte_fallback=model.byte_fallback, fuses_unknowns=not model.byte_fallback)
+    set_numbers(tables, single_precision=isinstance(model, SentencePiece))
+
+
+def _as_tokenizers_reads(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Its JSON parser can be off in the last bit, and that bit settles ties."""
+    from tokwright.engines.reference.with_tokenizers import build
+
+    distinct, which = np.unique(scores, return_inverse=True)
+    bare = Spec(Unigram(list(map(str, range(len(distinct)))), distinct, unk_id=0))
+    vocabulary = msgspec.json.decode(build(bare).to_str())["model"]["vocab"]
+    return np.array([score for _, score in vocabulary], np.float64)[which]
