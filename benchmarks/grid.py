@@ -4,7 +4,7 @@ import argparse
 import json
 import math
 import re
-import time
+import timeit
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -144,6 +144,5 @@ def _reading_rate(sample: Sample) -> float:
     """MB/s of a pass that only adds up the text's bytes, eight at a time, on every core."""
     data = sample.batch.data
     parts = np.array_split(data[: len(data) // 8 * 8].view(np.uint64), thread_count(None))
-    start = time.perf_counter()
-    list(ordered_map(np.sum, parts))
-    return sample.megabytes / (time.perf_counter() - start)
+    seconds = timeit.repeat(lambda: list(ordered_map(np.sum, parts)), number=1, repeat=3)
+    return sample.megabytes / min(seconds)
