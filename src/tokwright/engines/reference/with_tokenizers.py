@@ -1,5 +1,7 @@
 """The tokenizers library. No other module imports it, so that a new major version is one change."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,7 +10,7 @@ import tokenizers
 from tokwright.batch import Ids
 from tokwright.engines.reference.library import ReferenceEngine, explained
 from tokwright.formats import tokenizer_json
-from tokwright.spec import Spec
+from tokwright.spec import Spec, Step
 
 VERSION: str = tokenizers.__version__
 
@@ -16,9 +18,19 @@ _explained = partial(explained, "tokenizers")
 
 
 def build(spec: Spec) -> Any:
-    """A `tokenizers.Tokenizer` that runs the Spec."""
+    """A `tokenizers.Tokenizer` that runs the Spec, and decodes with no clean-up of spaces."""
+    spec = replace(spec, decoders=tuple(_without_cleanup(spec)))
     with _explained("load this tokenizer"):
         return tokenizers.Tokenizer.from_buffer(tokenizer_json.write(spec, quick=True))
+
+
+def _without_cleanup(spec: Spec) -> Iterator[Step]:
+    for step in spec.decoders:
+        yield {**step, "cleanup": False} if step.get("cleanup") else step
+        if step["type"] == "CTC" and step["cleanup"]:
+            # Its one flag also turns the word delimiter into a space.
+            pattern = {"String": step["word_delimiter_token"]}
+            yield {"type": "Replace", "pattern": pattern, "content": " "}
 
 
 class TokenizersEngine(ReferenceEngine):
