@@ -6,7 +6,7 @@ from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from tokwright.cli.parameters import Option
 
 if TYPE_CHECKING:
     from tokwright.tokenizer import Tokenizer

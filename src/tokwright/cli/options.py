@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from tokwright.cli.parameters import Argument, Option
 
 if TYPE_CHECKING:
     from tokwright.results import Result
