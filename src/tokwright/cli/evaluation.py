@@ -4,8 +4,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import (
@@ -20,6 +18,7 @@ from tokwright.cli.options import (
     emit,
     write_exactly,
 )
+from tokwright.cli.parameters import Option
 from tokwright.errors import TokwrightError
 from tokwright.outputs import check_free
 from tokwright.reports.terminal.progress import progress_bar

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import (
@@ -21,6 +19,7 @@ from tokwright.cli.options import (
     Toks,
     emit,
 )
+from tokwright.cli.parameters import Argument, Exit, Option
 from tokwright.errors import TokwrightError, VocabularyError
 from tokwright.reports.terminal.progress import progress_bar
 

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from tokwright.cli.groups import LoadOptions, with_groups
+from tokwright.cli.parameters import Argument, Option
 
 
 @with_groups
