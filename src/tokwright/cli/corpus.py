@@ -3,8 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from tokwright.cli.parameters import Option
 from tokwright.corpus.options import INPUT_FORMATS
 from tokwright.errors import TokwrightError
 

@@ -3,8 +3,6 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import (
@@ -16,6 +14,7 @@ from tokwright.cli.options import (
     Tok,
     write_exactly,
 )
+from tokwright.cli.parameters import Argument
 from tokwright.reports.escaping import printable
 from tokwright.reports.terminal.progress import progress_bar
 

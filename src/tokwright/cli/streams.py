@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import Force, Json, ParseSpecial, Ray, Threads, Tok, emit
+from tokwright.cli.parameters import Argument, Exit, Option
 from tokwright.reports.terminal.progress import progress_bar
 
 
