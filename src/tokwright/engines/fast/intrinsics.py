@@ -19,6 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 WINDOW = 64
 """The bytes that `bytes_within` tests, and the lanes that `smallest` compares."""
+LINE = 8
+"""The 64-bit words in a cache line."""
 
 _I1, _I8, _I32, _I64, _I128 = map(ir.IntType, (1, 8, 32, 64, 128))
 
@@ -45,11 +47,11 @@ class _Call:
         function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}")
         return self.builder.call(function, arguments)
 
-    def spread(self, value: Any, lane: Any) -> Any:
+    def spread(self, value: Any, lane: Any, lanes: int = WINDOW) -> Any:
         """A vector with the value in each of its lanes."""
-        empty = ir.VectorType(lane, WINDOW)(None)
+        empty = ir.VectorType(lane, lanes)(None)
         first = self.builder.insert_element(empty, self.builder.trunc(value, lane), _I32(0))
-        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, WINDOW)(None))
+        return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, lanes)(None))
 
 
 def _emitted_by(emitter: Callable[[_Call], Any]) -> Callable[[Function], Function]:
@@ -91,6 +93,13 @@ def _bytes_within(call: _Call) -> Any:
     low, high = (call.spread(value, _I8) for value in call.values[2:])
     above = builder.sub(call.load(ir.VectorType(_I8, WINDOW), WINDOW), low)
     return builder.bitcast(builder.icmp_unsigned("<=", above, builder.sub(high, low)), _I64)
+
+
+def _words_starting(call: _Call) -> Any:
+    builder = call.builder
+    start, rest = (call.spread(value, _I64, LINE) for value in call.values[2:])
+    words = builder.lshr(call.load(ir.VectorType(_I64, LINE), 8 * LINE), rest)
+    return builder.zext(builder.bitcast(builder.icmp_unsigned("==", words, start), _I8), _I64)
 
 
 def _smallest(call: _Call) -> Any:
@@ -149,6 +158,11 @@ def copy_32_bytes(target: Any, to: int, source: Any, start: int) -> None:
 @_emitted_by(_bytes_within)
 def bytes_within(text: Any, index: int, low: int, high: int) -> int:
     """A bit for each of the next `WINDOW` bytes: whether it is from `low` to `high`."""
+
+
+@_emitted_by(_words_starting)
+def words_starting(words: Any, index: int, start: int, rest: int) -> int:
+    """A bit for each of the next `LINE` words: whether it is `start` and then `rest` more bits."""
 
 
 @_emitted_by(_smallest)

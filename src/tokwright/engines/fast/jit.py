@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import event
 
 from tokwright.cache import cache_folder
@@ -70,19 +71,27 @@ def inlined(function: Function) -> Function:
     return _inner(function, inline=True)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says why the first bulk job on a machine pauses."""
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """Says why the first bulk job on a machine pauses, and sets LLVM up for our kernels alone."""
 
     announced = False
+    depth = 0
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__
-        if not self.announced and module.startswith("tokwright."):
+        if self._nest(compilation, 1) and not self.announced:
             self.announced = True
             log.warning("Compiling the fast engine for this machine. Later runs skip this step.")
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        self._nest(compilation, -1)
+
+    def _nest(self, compilation: Any, step: int) -> bool:
+        ours: bool = compilation.data["dispatcher"].py_func.__module__.startswith("tokwright.")
+        self.depth += step * ours
+        if ours and llvm.get_process_triple().startswith("x86"):
+            # It would turn choices that depend on the text, which no CPU predicts, into branches.
+            llvm.set_option("", f"-x86-cmov-converter={int(not self.depth)}")
+        return ours
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compilations())

@@ -22,6 +22,7 @@ from tokwright.engines.fast.model_draft import (
     trial_workspace,
 )
 from tokwright.engines.fast.trie_tables import add_unigram, add_wordpiece
+from tokwright.engines.fast.views import aligned
 from tokwright.engines.fast.workspace import Workspace
 from tokwright.engines.patterns.characters import library_version
 from tokwright.engines.patterns.scanner import neighbour_tables, staged_tables
@@ -42,7 +43,10 @@ class Plan:
         else:
             tables = stored_tables(lambda: _model_tables(spec, front), *_fingerprint(spec, front))
         set_numbers(tables, drops_white_space=front.drops_white_space)
-        self._model = as_model(tables | {"marker_ids": np.array(front.marker_ids, np.int32)})
+        pairs = aligned(len(tables["pairs"]))
+        pairs[:] = tables["pairs"]
+        marker_ids = np.array(front.marker_ids, np.int32)
+        self._model = as_model(tables | {"pairs": pairs, "marker_ids": marker_ids})
         self._scanners = _scanners(front, tables)
         self._lexicon = Lexicon(front.passes)
         self._idle: list[Workspace] = []
@@ -109,7 +113,7 @@ def _model_tables(spec: Spec, front: Front) -> Arrays:
 
 
 def _add_seeds(tables: Arrays, seeds: Entries, looks_up_whole: bool) -> None:
-    """Solve the vocabulary's own words. Those that come first, the commonest, get the best slots."""
+    """Solve the vocabulary's own words. The first, which are the commonest, get the best slots."""
     workspace = trial_workspace(tables)
     places = located(workspace, seeds.words)
     if workspace.state[layout.WORDS] != len(places):

@@ -5,8 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokwright.engines.fast.entries import Entries, fallback_ids, join_sets
-from tokwright.engines.fast.kernels.pairs import BITS, EMPTY, NONE
-from tokwright.engines.fast.kernels.trie import TOO_FULL, TOO_MANY_NODES, grow_trie
+from tokwright.engines.fast.kernels.layout import MATCHES
+from tokwright.engines.fast.kernels.pairs import BITS, EMPTY, NONE, PairTable, empty_table
+from tokwright.engines.fast.kernels.trie import grow_trie
 from tokwright.engines.fast.model_draft import set_numbers
 from tokwright.engines.stored_tables import Arrays
 from tokwright.errors import UnsupportedError
@@ -19,21 +20,22 @@ _UNKNOWN_PENALTY = 10
 def _add_trie(tables: Arrays, spec: Spec, entries: Entries) -> None:
     if spec.unk_id is None or spec.unk_id >= len(spec.model.pieces) or spec.byte_level:
         raise UnsupportedError("it has no unknown token, or is byte-level without being BPE")
+    if len(np.unique(entries.ids)) < len(entries.ids):
+        raise UnsupportedError("some of its entries share an id")
     entries = entries.where(np.argsort(entries.words.lengths, kind="stable"))
-    size, outcome = 3 * len(entries.ids) + 16, TOO_FULL
-    while outcome == TOO_FULL:
-        size = size * 4 // 3
-        edges = np.full(size, EMPTY)
-        outcome = grow_trie(entries.padded, entries.words.offsets, edges)
-    if outcome == TOO_MANY_NODES:
+    root = len(spec.model.pieces)
+    edges = empty_table(int(entries.characters.sum()))
+    if grow_trie(entries.padded, entries.words.offsets, entries.ids, root, edges) == NONE:
         raise UnsupportedError(f"its pieces have over {NONE:,} different beginnings")
-    tables |= {"pairs": edges, "results": entries.ids}
-    set_numbers(tables, unknown=spec.unk_id)
+    edges, compact = edges[edges != EMPTY], PairTable()
+    compact.add(np.c_[edges >> 2 * BITS, edges >> BITS & NONE, edges & NONE])
+    tables["pairs"] = compact.table
+    set_numbers(tables, unknown=spec.unk_id, root=root)
 
 
 def add_wordpiece(tables: Arrays, spec: Spec, model: WordPiece, entries: Entries) -> None:
     _add_trie(tables, spec, entries)
-    node, edges = len(entries.ids), tables["pairs"]
+    node, edges = len(model.pieces), tables["pairs"]
     for letter in model.continuing_prefix:
         node = next(iter(edges[edges >> BITS == node << BITS | ord(letter)] & NONE), NONE)
     set_numbers(tables, continuation=node, longest_word=min(model.max_word_length, 1 << 62))
@@ -56,12 +58,15 @@ def add_unigram(
         unknown = scores.min() - _UNKNOWN_PENALTY
     if not np.isfinite(scores).all():
         raise UnsupportedError("a score is not a finite number")
+    longest = int(entries.characters.max(initial=1))
+    if longest > MATCHES // 2:
+        raise UnsupportedError("its entries are too long")
     if model.byte_fallback:
         tables["byte_ids"] = fallback_ids(spec)
     largest = np.abs(np.r_[scores[entries.ids], unknown]).max()
-    tables |= {"scores": np.r_[scores, largest, unknown], **join_sets(entries)}
+    tables |= {"scores": np.r_[scores, unknown, largest], **join_sets(entries)}
     set_numbers(tables, byte_fallback=model.byte_fallback, fuses_unknowns=not model.byte_fallback)
-    set_numbers(tables, single_precision=isinstance(model, SentencePiece))
+    set_numbers(tables, single_precision=isinstance(model, SentencePiece), longest_word=longest)
 
 
 def _as_tokenizers_reads(scores: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -108,6 +108,12 @@ view_of = cast(Callable[[NDArray[Any]], View], intrinsic(_as_view))
 """In a kernel: a view of a contiguous array that the caller holds."""
 
 
+def aligned(size: int) -> NDArray[np.int64]:
+    """Words that start on a cache line."""
+    words = np.empty(size + 8, np.int64)
+    return words[-words.ctypes.data % 64 // 8 :][:size]
+
+
 def _numba_type(hint: Any) -> Any:
     if hint is int:
         return types.int64

@@ -14,7 +14,7 @@ from tokwright.engines.fast.kernels.layout import BLOCK, PADDING, SLOT, Job, Mod
 from tokwright.engines.fast.kernels.pipeline import run
 from tokwright.engines.fast.kernels.rewriting import SEPARATOR
 from tokwright.engines.fast.lexicon import Lexicon
-from tokwright.engines.fast.views import pack
+from tokwright.engines.fast.views import aligned, pack
 from tokwright.errors import UnsupportedError
 
 _USUAL_TEXT = 1 << 20
@@ -29,7 +29,7 @@ class Workspace:
         self._early = np.array(list(map(pack, scanners[:-1])), np.int64)
         pieces = BLOCK + WINDOW + PADDING
         self.state = np.zeros(layout.STATE_SIZE, np.int64)
-        self.slots = _aligned(model.slot_count * SLOT)
+        self.slots = aligned(model.slot_count * SLOT)
         self.ids = np.empty(_USUAL_TEXT, np.uint32)
         self.ends = np.empty(BLOCK, np.int64)
         self.one_text = np.zeros(2, np.int64)
@@ -41,6 +41,9 @@ class Workspace:
             "keys": np.empty(2 * pieces, np.int64),
             "places": np.empty(pieces, np.int32),
             "picked": np.empty(pieces, np.int32),
+            "lanes": np.empty(layout.OWN_ROWS + 6 * layout.LANES, np.int64),
+            "walks": np.empty(3 * layout.WALKS, np.int64),
+            "matches": np.empty(layout.MATCHES, np.int64),
         }
         self.stored = np.empty(0, np.uint32)
         self._hold_text(_USUAL_TEXT)
@@ -97,10 +100,10 @@ class Workspace:
     def _hold_pieces(self, size: int) -> None:
         """Make room to solve words of this many bytes in all."""
         symbols, kind = LONG_WORD + size + PADDING, self._model.kind
-        solved = symbols if kind in (layout.BPE, layout.UNIGRAM) else 1
+        solved = 1 if kind == layout.TALLY else symbols
         self._arrays |= {
             "symbols": np.empty(symbols, np.int32),
-            "ranks": _aligned(solved).view(np.int32),
+            "ranks": aligned(solved).view(np.int32),
             "links": np.empty(solved, np.int64),
             "heap": np.empty(2 * solved, np.int64),
             "paths": np.empty(2 * solved if kind == layout.UNIGRAM else 1),
@@ -123,9 +126,3 @@ def _extended(ids: NDArray[np.uint32], used: int, size: int) -> NDArray[np.uint3
     extended = np.empty(size, np.uint32)
     extended[:used] = ids[:used]
     return extended
-
-
-def _aligned(size: int) -> NDArray[np.int64]:
-    """Words that start on a cache line."""
-    words = np.empty(size + 8, np.int64)
-    return words[-words.ctypes.data % 64 // 8 :][:size]

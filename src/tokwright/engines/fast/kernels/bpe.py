@@ -9,13 +9,22 @@ from tokwright.engines.fast.intrinsics import (
     WINDOW,
     fill,
     leading_zeros,
+    prefetch,
     smallest,
     trailing_zeros,
     without_lowest,
 )
 from tokwright.engines.fast.jit import inlined, routine
-from tokwright.engines.fast.kernels.layout import LANES, STORED, UNUSUAL, Model, Work
-from tokwright.engines.fast.kernels.pairs import NONE, look_up
+from tokwright.engines.fast.kernels.layout import (
+    LANES,
+    OWN_ROWS,
+    PLACE,
+    STORED,
+    UNUSUAL,
+    Model,
+    Work,
+)
+from tokwright.engines.fast.kernels.pairs import NONE, answer, ask, look_up
 from tokwright.engines.fast.kernels.utf8 import decode
 from tokwright.engines.fast.kernels.word_table import keep
 from tokwright.engines.fast.views import View
@@ -31,7 +40,8 @@ LONG_WORD = LANES * WINDOW
 
 _EDGE = NONE - 2
 _PLACE_BITS = 6
-_ALIVE, _SLOTS, _ACTIVE, _BEST = (LANES * row for row in range(4))
+_ASKER_BITS = 16
+_ALIVE, _ACTIVE, _BEST, _ASKED = (OWN_ROWS + LANES * row for row in range(4))
 
 
 @inlined
@@ -73,9 +83,7 @@ def _finish(model: Model, work: Work, place: int, end: int) -> None:
 
 
 @inlined
-def start_lane(
-    model: Model, work: Work, lane: int, text: View, begin: int, end: int, place: int
-) -> None:
+def start_lane(model: Model, work: Work, lane: int, text: View, begin: int, end: int) -> None:
     symbols, base = work.symbols, lane * WINDOW
     last = _spell(model, text, begin, end, symbols, base + 1)
     symbols[base] = symbols[last] = _EDGE
@@ -83,42 +91,61 @@ def start_lane(
     for at in range(base + 1, last - 1):
         rank = look_up(model.pairs, symbols[at], symbols[at + 1])
         work.ranks[at] = rank << _PLACE_BITS | at - base
-    work.links[_ALIVE + lane] = ~(-2 << last - base)
-    work.links[_SLOTS + lane], work.links[_ACTIVE + lane] = place, lane
+    work.lanes[_ALIVE + lane], work.lanes[_ACTIVE + lane] = ~(-2 << last - base), lane
+
+
+@inlined
+def _choose_merges(model: Model, work: Work, active: int) -> int:
+    """Find each lane's next merge. Returns how many lanes have one."""
+    lanes, unfinished = work.lanes, 0
+    for number in range(active):
+        lane = lanes[_ACTIVE + number]
+        best = smallest(work.ranks, lane * WINDOW)
+        merges = best < NONE << _PLACE_BITS
+        prefetch(model.results, (best >> _PLACE_BITS) * merges)
+        lanes[_ACTIVE + unfinished], lanes[_BEST + unfinished] = lane, best
+        unfinished += merges
+    return unfinished
+
+
+@inlined
+def _merge(model: Model, work: Work, number: int) -> None:
+    """Make a lane's merge, and ask for the ranks of the two new pairs."""
+    lanes, symbols = work.lanes, work.symbols
+    lane, best = lanes[_ACTIVE + number], lanes[_BEST + number]
+    base, at, alive = lane * WINDOW, best & WINDOW - 1, lanes[_ALIVE + lane]
+    later = alive & -2 << at
+    right, after = trailing_zeros(later), trailing_zeros(without_lowest(later))
+    before = WINDOW - 1 - leading_zeros(alive & ~(-1 << at))
+    new = _merged(model, best >> _PLACE_BITS, symbols[base + at], symbols[base + right])
+    symbols[base + at] = new
+    lanes[_ALIVE + lane] = alive ^ 1 << right
+    work.ranks[base + right] = NONE << _PLACE_BITS
+    key = ask(model.pairs, symbols[base + before], new)
+    lanes[_ASKED + 2 * number] = key << _ASKER_BITS | base + before
+    key = ask(model.pairs, new, symbols[base + after])
+    lanes[_ASKED + 2 * number + 1] = key << _ASKER_BITS | base + at
 
 
 @routine
-def merge_lanes(model: Model, work: Work, lanes: int) -> None:
-    symbols, ranks, links = work.symbols, work.ranks, work.links
-    active = lanes
+def merge_lanes(model: Model, work: Work, count: int) -> None:
+    lanes = work.lanes
+    active = _choose_merges(model, work, count)
     while active:
-        unfinished = 0
         for number in range(active):
-            lane = links[_ACTIVE + number]
-            best = smallest(ranks, lane * WINDOW)
-            links[_ACTIVE + unfinished], links[_BEST + unfinished] = lane, best
-            unfinished += best < NONE << _PLACE_BITS
-        active = unfinished
-        for number in range(active):
-            lane, best = links[_ACTIVE + number], links[_BEST + number]
-            base, at, alive = lane * WINDOW, best & WINDOW - 1, links[_ALIVE + lane]
-            later = alive & -2 << at
-            right, after = trailing_zeros(later), trailing_zeros(without_lowest(later))
-            before = WINDOW - 1 - leading_zeros(alive & ~(-1 << at))
-            new = _merged(model, best >> _PLACE_BITS, symbols[base + at], symbols[base + right])
-            symbols[base + at] = new
-            links[_ALIVE + lane] = alive ^ 1 << right
-            ranks[base + right] = NONE << _PLACE_BITS
-            ranks[base + at] = look_up(model.pairs, new, symbols[base + after]) << _PLACE_BITS | at
-            rank = look_up(model.pairs, symbols[base + before], new)
-            ranks[base + before] = rank << _PLACE_BITS | before
-    for lane in range(lanes):
-        alive, to = links[_ALIVE + lane] & ~1, work.state[STORED]
+            _merge(model, work, number)
+        for number in range(2 * active):
+            asked = lanes[_ASKED + number]
+            rank = answer(model.pairs, asked >> _ASKER_BITS)
+            work.ranks[asked & (1 << _ASKER_BITS) - 1] = rank << _PLACE_BITS | asked & WINDOW - 1
+        active = _choose_merges(model, work, active)
+    for lane in range(count):
+        alive, to = lanes[_ALIVE + lane] & ~1, work.state[STORED]
         while without_lowest(alive):
-            work.stored[to] = symbols[lane * WINDOW + trailing_zeros(alive)]
+            work.stored[to] = work.symbols[lane * WINDOW + trailing_zeros(alive)]
             alive = without_lowest(alive)
             to += 1
-        _finish(model, work, links[_SLOTS + lane], to)
+        _finish(model, work, lanes[PLACE + lane], to)
 
 
 @inlined

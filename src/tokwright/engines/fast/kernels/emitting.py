@@ -112,7 +112,7 @@ def emit_paths(model: Model, work: Work, text: View, count: int, wants_ids: bool
         else:
             stop = pieces[index + 1] & POSITION
             begin = after_white_space(text, begin, stop) if model.drops_white_space else begin
-            end, running, _ = best_path(model, work, text, begin, stop, running)
+            end, running = best_path(model, work, text, begin, stop, running)
             start = _after_fused(model, work, index, work.state[STORED], end)
         running = running if pieces[index + 1] & SOFT else 0.0
         written = _copy_ids(work, written, start, end, wants_ids)

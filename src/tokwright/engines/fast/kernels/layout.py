@@ -51,7 +51,12 @@ BLOCK = 4096
 DOUBTFUL = 10
 """The scanner can take back no more than this many of its last cuts."""
 LANES = 48
-"""The words that are merged side by side."""
+"""The words that are solved side by side."""
+PLACE, FIRST, LAST, OWN_ROWS = (LANES * row for row in range(4))
+"""Rows of `Work.lanes`: a word's slot and where its symbols lie. The models add up to six."""
+WALKS = 256
+"""The characters from which Unigram walks the trie at once."""
+MATCHES = 1 << 16
 
 
 class Rewrites(NamedTuple):
@@ -90,7 +95,7 @@ class Model(NamedTuple):
     pairs: I64
     """BPE: from two ids to their merge's rank. Otherwise the vocabulary as a trie."""
     results: I32
-    """The id that each rank makes, or that each node spells."""
+    """The id that each rank makes."""
     scores: F64
     byte_ids: I32
     joins: U8
@@ -109,8 +114,10 @@ class Model(NamedTuple):
     byte_fallback: int
     fuses_unknowns: int
     drops_white_space: int
+    root: int
     continuation: int
     longest_word: int
+    """In characters: the longest word that WordPiece takes, or Unigram's longest entry."""
     single_precision: int
 
 
@@ -127,6 +134,9 @@ class Work(NamedTuple):
     slots: I64
     stored: U32
     """The ids of each word in the table."""
+    lanes: I64
+    walks: I64
+    matches: I64
     symbols: I32
     ranks: I32
     links: I64
@@ -140,7 +150,7 @@ class Work(NamedTuple):
 class Job(NamedTuple):
     rewrites: Rewrites
     early_scanners: I64
-    """Packed, each in `SCANNER_WORDS`: those that run before the last, which few tokenizers need."""
+    """Those before the last, which few tokenizers need, each packed in `SCANNER_WORDS`."""
     scanner: Scanner
     model: Model
     work: Work

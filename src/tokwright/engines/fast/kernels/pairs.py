@@ -1,66 +1,95 @@
-"""A cuckoo table from two 21-bit numbers to a third. A lookup is two loads and no branch."""
+"""A hash table from two 21-bit numbers to a third. A lookup nearly always reads one cache line.
+
+An entry goes into the first bucket, from its home on, that has room.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.engines.fast.intrinsics import shift_down, wrapped_product
+from tokwright.engines.fast.intrinsics import (
+    LINE,
+    prefetch,
+    shift_down,
+    trailing_zeros,
+    words_starting,
+    wrapped_product,
+)
 from tokwright.engines.fast.jit import inlined, kernel
-from tokwright.engines.fast.views import View, view_of
+from tokwright.engines.fast.views import View, aligned, view_of
 
 BITS = 21
 NONE = (1 << BITS) - 1
 EMPTY = (1 << 3 * BITS) - 1
 
-_MOST_MOVES = 400
+_USUAL_BUCKET = 3
 
 
 @inlined
-def _homes(table: View, key: int) -> tuple[int, int]:
-    mixed = wrapped_product(key, 0x1E3779B97F4A7C15)
-    mixed = wrapped_product(mixed ^ shift_down(mixed, 32), 0x2545F4914F6CDD1D)
-    return shift_down(mixed, 32) * len(table) >> 32, (mixed & 0xFFFFFFFF) * len(table) >> 32
+def key_of(left: int, right: int) -> int:
+    return left << BITS | right
+
+
+@inlined
+def _home(table: View, key: int) -> int:
+    return shift_down(wrapped_product(key, 0x1E3779B97F4A7C15), 32) * len(table) >> 32 & -LINE
+
+
+@inlined
+def ask(table: View, left: int, right: int) -> int:
+    """Start fetching a pair. Returns its key, for `answer`."""
+    prefetch(table, _home(table, key_of(left, right)))
+    return key_of(left, right)
+
+
+@inlined
+def answer(table: View, key: int) -> int:
+    """The value of a pair, or `NONE`."""
+    bucket = _home(table, key)
+    while table[bucket + LINE - 1] != EMPTY and not words_starting(table, bucket, key, BITS):
+        bucket = bucket + LINE if bucket + LINE < len(table) else 0
+    found = trailing_zeros(words_starting(table, bucket, key, BITS) | 1 << LINE - 1)
+    return min(table[bucket + found] ^ key << BITS, NONE)
 
 
 @inlined
 def look_up(table: View, left: int, right: int) -> int:
-    """The pair's value, or `NONE`."""
-    key = left << BITS | right
-    first, second = _homes(table, key)
-    return min(table[first] ^ key << BITS, table[second] ^ key << BITS, NONE)
+    return answer(table, key_of(left, right))
 
 
 @inlined
-def insert(table: View, entry: int) -> int:
-    """Add a new pair. Returns `EMPTY`, or an entry that was left without a home."""
-    place = -1
-    for _ in range(_MOST_MOVES):
-        first, second = _homes(table, entry >> BITS)
-        place = second if place == first or table[second] == EMPTY else first
-        entry, table[place] = table[place], entry
-        if entry == EMPTY:
-            break
-    return entry
+def insert(table: View, entry: int) -> None:
+    """Add a new pair to a table that has room."""
+    place = _home(table, entry >> BITS)
+    while table[place] != EMPTY:
+        place = place + 1 if place + 1 < len(table) else 0
+    table[place] = entry
 
 
 @kernel
-def _insert_all(table: NDArray[np.int64], entries: NDArray[np.int64]) -> bool:
-    for entry in entries:  # noqa: SIM110
-        if insert(view_of(table), entry) != EMPTY:
-            return False
-    return True
+def _insert_all(table: NDArray[np.int64], entries: NDArray[np.int64]) -> None:
+    for entry in entries:
+        insert(view_of(table), entry)
+
+
+def empty_table(entries: int) -> NDArray[np.int64]:
+    table = aligned((entries // _USUAL_BUCKET + 2) * LINE)
+    table[:] = EMPTY
+    return table
 
 
 class PairTable:
     """Builds the table, in one step or in many. No pair may be added twice."""
 
     def __init__(self, expected: int = 0) -> None:
-        self.table = np.full(expected * 9 // 4 + 16, EMPTY)
-        self._entries: list[NDArray[np.int64]] = []
+        self.table = empty_table(expected)
+        self._room, self._count = expected, 0
 
     def add(self, triples: NDArray[np.integer]) -> None:
         left, right, value = triples.astype(np.int64).reshape(-1, 3).T
         entries = (left << BITS | right) << BITS | value
-        self._entries.append(entries)
-        while not _insert_all(self.table, entries):
-            entries = np.concatenate(self._entries)
-            self.table = np.full(max(len(entries) * 9 // 4, len(self.table) * 3 // 2), EMPTY)
+        self._count += len(entries)
+        if self._count > self._room:
+            entries = np.r_[self.table[self.table != EMPTY], entries]
+            self._room = max(self._count, self._room * 3 // 2)
+            self.table = empty_table(self._room)
+        _insert_all(self.table, entries)

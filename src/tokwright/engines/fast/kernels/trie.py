@@ -1,63 +1,56 @@
-"""A vocabulary as a trie of characters in a pair table, and WordPiece's walk through it.
+"""A vocabulary as a trie of characters in a pair table.
 
-The node at which word i ends is i itself. The root and the other nodes come after the words.
+The node at which an entry ends is its id. The root and the other nodes come after the ids.
+Most steps miss the cache, so the models take many walks at once, a step of each in turn.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.engines.fast.jit import kernel, routine
-from tokwright.engines.fast.kernels.layout import STORED, Model, Work
-from tokwright.engines.fast.kernels.pairs import BITS, EMPTY, NONE, insert, look_up
+from tokwright.engines.fast.jit import inlined, kernel
+from tokwright.engines.fast.kernels.layout import FIRST, LAST, Work
+from tokwright.engines.fast.kernels.pairs import BITS, NONE, insert, key_of, look_up
 from tokwright.engines.fast.kernels.utf8 import decode
-from tokwright.engines.fast.kernels.word_table import keep
 from tokwright.engines.fast.views import View, view_of
 
-TOO_FULL, TOO_MANY_NODES = -1, -2
+END_OF_WORD = NONE - 1
+"""A character that no node has an edge for."""
 
 
 @kernel
-def grow_trie(data: NDArray[np.uint8], offsets: NDArray[np.int64], edges: NDArray[np.int64]) -> int:
-    """Add distinct words, shortest first, from padded data. Returns the last node, or an error."""
-    text, table = view_of(data), view_of(edges)
-    root = newest = len(offsets) - 1
-    for word in range(root):
+def grow_trie(
+    data: NDArray[np.uint8],
+    offsets: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    root: int,
+    edges: NDArray[np.int64],
+) -> int:
+    """Add distinct words, shortest first, from padded data. Returns the last node."""
+    text, table, newest = view_of(data), view_of(edges), root
+    for word in range(len(ids)):
         node, at = root, offsets[word]
-        while at < offsets[word + 1]:
+        while at < offsets[word + 1] and newest < NONE:
             point, size = decode(text, at)
             at += size
             child = look_up(table, node, point)
             if child == NONE:
                 newest += at < offsets[word + 1]
-                child = newest if at < offsets[word + 1] else word
-                if newest == NONE:
-                    return TOO_MANY_NODES
-                if insert(table, (node << BITS | point) << BITS | child) != EMPTY:
-                    return TOO_FULL
+                child = newest if at < offsets[word + 1] else ids[word]
+                insert(table, key_of(node, point) << BITS | child)
             node = child
     return newest
 
 
-@routine
-def longest_matches(model: Model, work: Work, text: View, at: int, end: int, place: int) -> None:
-    """WordPiece. A word that is too long, or that has a part with no match, is one unknown."""
-    start = to = work.state[STORED]
-    root = node = len(model.results)
-    characters = 0
-    if end - at > model.longest_word:
-        for byte in range(at, end):
-            characters += text[byte] >> 6 != 2
+@inlined
+def spell(work: Work, lane: int, text: View, at: int, end: int) -> None:
+    """Put a word's characters in `work.symbols`, and their places in the text in `work.ranks`.
+
+    They follow the last lane's, from `FIRST` to an `END_OF_WORD` at `LAST`.
+    """
+    to = work.lanes[FIRST + lane] = work.lanes[LAST + lane - 1] + 1 if lane else 0
     while at < end:
-        ahead, found = at, NONE
-        while ahead < end and node != NONE:
-            point, size = decode(text, ahead)
-            node = look_up(model.pairs, node, point)
-            ahead += size
-            if node < root:
-                found, at = node, ahead
-        if found == NONE or characters > model.longest_word:
-            work.stored[start], to = model.unknown, start + 1
-            break
-        work.stored[to] = model.results[found]
-        node, to = model.continuation, to + 1
-    keep(work, place, to, 0)
+        work.symbols[to], size = decode(text, at)
+        work.ranks[to] = at
+        at += size
+        to += 1
+    work.symbols[to], work.ranks[to], work.lanes[LAST + lane] = END_OF_WORD, end, to
