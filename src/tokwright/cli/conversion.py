@@ -4,10 +4,9 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import Force, Json, Tok, emit
+from tokwright.cli.parameters import Argument, Exit, Option
 
 log = logging.getLogger(__name__)
 

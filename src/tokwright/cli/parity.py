@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import (
@@ -18,6 +16,7 @@ from tokwright.cli.options import (
     Tok,
     emit,
 )
+from tokwright.cli.parameters import Argument, Exit, Option
 
 SkipSpecials = Annotated[
     bool, Option("--skip-specials", help="Leave out the extra cases that parse or add specials.")
