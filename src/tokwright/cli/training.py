@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
 from tokwright.cli.options import Force, Html, Json, Ray, Threads, Tok, emit
+from tokwright.cli.parameters import Argument, Option
 from tokwright.errors import TokwrightError
 
 Out = Annotated[
