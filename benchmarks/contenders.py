@@ -45,7 +45,7 @@ def open_tokwright(path: str, threads: int) -> Calls:
 
     tok = tokwright.load(_spec(path))
     tok.engine.expect(1 << 30)  # Start-up is not timed, so the warm-up must already be compiled.
-    return Calls(tok.encode_batch, list, tok.encode, _each(tok.decode), tok.count, True)
+    return Calls(tok.encode_batch, list, tok.encode, tok.decode_batch, tok.count, True)
 
 
 def open_tokenizers(path: str, threads: int) -> Calls:

@@ -149,7 +149,7 @@ class Tokenizer:
     ) -> Outcome:
         def run(slab: list[Any]) -> Outcome:
             try:
-                batch = TextBatch.from_texts(slab)
+                batch = self.engine.batch_of(slab)
             except TypeError:
                 batch = TextBatch.from_texts(as_string(text, encoding) for text in slab)
             return work(batch)

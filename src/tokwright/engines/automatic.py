@@ -28,7 +28,7 @@ WORTH_LOADING = 4_000_000
 WORTH_TABLES = 1_000_000
 """The same for making one tokenizer's tables."""
 CHECK_EVERY = 8_000_000
-"""After this many bytes, `_SAMPLE` of them are encoded by both engines."""
+"""A job this large starts with `_SAMPLE` bytes on both engines, and repeats that this often."""
 
 _SAMPLE = 1_000
 _CALL = 50
@@ -52,7 +52,7 @@ class AutomaticEngine(Engine):
         self._encoders: dict[bool, FastEncoder | None] = {}
         self._decoders: list[FastDecoder | None] = []
         self._seen = self._decoded = 0
-        self._unchecked = CHECK_EVERY
+        self._unchecked = CHECK_EVERY * (expected >= CHECK_EVERY)
         self._lock = Lock()
         if force_fast:
             self._encoder(0, parse_special=False)
@@ -67,6 +67,15 @@ class AutomaticEngine(Engine):
 
     def expect(self, size: int) -> None:
         self._expected = max(self._expected, size)
+        if size >= CHECK_EVERY:
+            self._unchecked = CHECK_EVERY
+
+    def batch_of(self, texts: list[str]) -> TextBatch:
+        if not any(self._encoders.copy().values()):
+            return TextBatch.from_texts(texts)
+        from tokwright.engines.fast.strings import as_batch
+
+        return as_batch(texts)
 
     def encode(self, batch: TextBatch, specials: Specials = PLAIN) -> Ragged:
         if encoder := self._checked_encoder(batch.data.data, specials.parse):

@@ -43,8 +43,9 @@ class Engine(ABC):
         """The text of each row of ids."""
         return list(map(self.decode, rows))
 
-    def decode_batch(self, rows: Ragged) -> TextBatch:
-        return TextBatch.from_texts(self.decode_texts(rows))
+    def batch_of(self, texts: list[str]) -> TextBatch:
+        """`TextBatch.from_texts`, by the quickest way that is loaded."""
+        return TextBatch.from_texts(texts)
 
     def expect(self, size: int) -> None:  # noqa: B027
         """Learn that about `size` bytes of text are on their way."""

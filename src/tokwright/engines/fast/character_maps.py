@@ -27,7 +27,6 @@ from tokwright.engines.reference import reference_engine
 from tokwright.engines.reference.library import ReferenceEngine
 from tokwright.engines.stored_tables import Arrays, stored_tables
 from tokwright.errors import UnsupportedError
-from tokwright.formats import sentencepiece_model
 from tokwright.models import PieceKind, SentencePiece
 from tokwright.spec import Spec, Step
 
@@ -108,6 +107,8 @@ class CharacterMap:
     def _rule_tails(self) -> str:
         """The characters that a rule of a precompiled map has after its first."""
         import sentencepiece
+
+        from tokwright.formats import sentencepiece_model
 
         proto = sentencepiece_model.write(self._bare_model)
         try:

@@ -19,6 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 WINDOW = 64
 """The bytes that `bytes_within` tests, and the lanes that `smallest` compares."""
+NARROW = 16
+"""The items that `copy_narrowed` and `gaps_over` take."""
 LINE = 8
 """The 64-bit words in a cache line."""
 
@@ -102,6 +104,33 @@ def _words_starting(call: _Call) -> Any:
     return builder.zext(builder.bitcast(builder.icmp_unsigned("==", words, start), _I8), _I64)
 
 
+def _copy_narrowed(call: _Call) -> Any:
+    builder, width = call.builder, call.kinds[2].dtype.bitwidth
+    items = call.load(ir.VectorType(ir.IntType(width), NARROW), NARROW * width // 8, 2)
+    narrow = builder.trunc(items, ir.VectorType(_I8, NARROW))
+    builder.store(narrow, call.pointer(narrow.type, NARROW), align=1)
+    wide = builder.icmp_unsigned(">", items, items.type([0x7F] * NARROW))
+    mask = builder.bitcast(wide, ir.IntType(NARROW))
+    return builder.zext(builder.icmp_unsigned("==", mask, mask.type(0)), _I64)
+
+
+def _gaps_over(call: _Call) -> Any:
+    builder, lanes = call.builder, ir.VectorType(_I32, NARROW)
+    first = call.pointer(_I32, 4 * NARROW + 4)
+    before, after = (
+        builder.load(builder.bitcast(builder.gep(first, [_I64(at)]), lanes.as_pointer()), align=1)
+        for at in (0, 1)
+    )
+    gaps = builder.and_(builder.sub(after, before), lanes([0x7FFFFFFF] * NARROW))
+    over = builder.icmp_unsigned(">", gaps, call.spread(call.values[2], _I32, NARROW))
+    return builder.zext(builder.bitcast(over, ir.IntType(NARROW)), _I64)
+
+
+def _store(call: _Call, kind: Any) -> Any:
+    value = call.builder.trunc(call.values[2], kind)
+    return call.builder.store(value, call.pointer(kind, kind.width // 8), align=1)
+
+
 def _smallest(call: _Call) -> Any:
     lanes = call.load(ir.VectorType(_I32, WINDOW), 4 * WINDOW)
     return call.builder.sext(call.llvm(f"vector.reduce.smin.v{WINDOW}i32", _I32, lanes), _I64)
@@ -145,7 +174,12 @@ def load_32_big(array: Any, index: int) -> int:
     """Four bytes, the first one highest."""
 
 
-@_emitted_by(lambda call: call.builder.store(call.values[2], call.pointer(_I64, 8), align=1))
+@_emitted_by(lambda call: _store(call, _I32))
+def store_32(array: Any, index: int, value: int) -> None:
+    """Write four bytes."""
+
+
+@_emitted_by(lambda call: _store(call, _I64))
 def store_64(array: Any, index: int, value: int) -> None:
     """Write eight bytes."""
 
@@ -163,6 +197,16 @@ def bytes_within(text: Any, index: int, low: int, high: int) -> int:
 @_emitted_by(_words_starting)
 def words_starting(words: Any, index: int, start: int, rest: int) -> int:
     """A bit for each of the next `LINE` words: whether it is `start` and then `rest` more bits."""
+
+
+@_emitted_by(_copy_narrowed)
+def copy_narrowed(target: Any, to: int, source: Any, start: int) -> int:
+    """Copy the low bytes of `NARROW` items. Returns 1 if all are ASCII, else 0."""
+
+
+@_emitted_by(_gaps_over)
+def gaps_over(places: Any, index: int, limit: int) -> int:
+    """A bit for each of `NARROW` 31-bit items: whether the next exceeds it by more than `limit`."""
 
 
 @_emitted_by(_smallest)

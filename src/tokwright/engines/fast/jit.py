@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import binding as llvm
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from tokwright.cache import cache_folder
 
@@ -30,13 +32,21 @@ def _sources_hash(package: Path) -> str:
     return hashlib.sha256(kernels + str(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without importing all of Numba's compiler, which takes far longer."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     folder = cache_folder() / "kernels" / _sources_hash(Path(function.__code__.co_filename).parent)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     except RuntimeError:
         log.debug("No folder can be written, so %s is compiled in each run.", function.__name__)
     finally:

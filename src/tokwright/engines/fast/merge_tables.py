@@ -5,13 +5,15 @@ from numpy.typing import NDArray
 
 from tokwright.engines.fast.entries import Entries, fallback_ids, join_sets
 from tokwright.engines.fast.kernels.bpe import CHARACTER, TIED
-from tokwright.engines.fast.kernels.pairs import NONE, PairTable
+from tokwright.engines.fast.kernels.pairs import NONE, PairTable, look_up_all
 from tokwright.engines.fast.model_draft import ids_at, located, set_numbers, trial_workspace
 from tokwright.engines.patterns.characters import code_points
 from tokwright.engines.stored_tables import Arrays
 from tokwright.errors import UnsupportedError
 from tokwright.models import Bpe, PieceKind, Ranks, SentencePiece
 from tokwright.spec import Spec
+
+_UTF8_BYTES = np.r_[:0xC0, 0xC2:0xF5]
 
 
 def add_merges(tables: Arrays, spec: Spec, entries: Entries) -> None:
@@ -47,6 +49,9 @@ def add_merges(tables: Arrays, spec: Spec, entries: Entries) -> None:
         made = _add_derived(tables, pairs, entries, lengths, _ranks_by_score(model))
         if (model.kinds[np.r_[made, singles.ids]] == PieceKind.UNUSED).any():
             raise UnsupportedError("it merges through pieces that are marked unused")
+    if spec.byte_level and (tables["byte_ids"][_UTF8_BYTES] != NONE).all():
+        left, right = np.meshgrid(tables["byte_ids"], tables["byte_ids"])
+        tables["byte_ranks"] = look_up_all(tables["pairs"], left.ravel(), right.ravel())
     if unknown >= 0 or falls_back:
         tables |= join_sets(entries)
     elif spec.byte_level:

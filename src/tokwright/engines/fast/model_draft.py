@@ -15,12 +15,11 @@ from tokwright.engines.fast.lexicon import Lexicon
 from tokwright.engines.fast.workspace import Workspace
 from tokwright.engines.stored_tables import Arrays
 
-_NO_STEPS = np.zeros(0, np.int64)
-_NO_SCANNER = Scanner(np.zeros(0, "u1"), 0, _NO_STEPS, np.zeros(0, "u4"), _NO_STEPS, 0)
+_NO_SCANNER = Scanner(np.zeros(0, "u1"), 0, np.zeros(0, "u4"), np.zeros(0, "i8"), 0)
 
 
 def blank_tables(kind: int, words: int) -> Arrays:
-    """The fields of a `Model` with no vocabulary, whose word table has room for one of this size."""
+    """The fields of a `Model` with no vocabulary, whose word table has room for so many words."""
     numbers = dict.fromkeys(
         (name for name, hint in Model.__annotations__.items() if hint is int), 0
     )
@@ -32,6 +31,7 @@ def blank_tables(kind: int, words: int) -> Arrays:
         "results": np.zeros(0, np.int32),
         "scores": np.zeros(0),
         "byte_ids": np.full(256, NONE, np.int32),
+        "byte_ranks": np.zeros(0, np.int32),
         "joins": np.zeros(0, np.uint8),
         "byte_joins": np.zeros(0, np.uint8),
         "marker_ids": np.zeros(1, np.int32),

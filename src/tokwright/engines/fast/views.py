@@ -108,6 +108,18 @@ view_of = cast(Callable[[NDArray[Any]], View], intrinsic(_as_view))
 """In a kernel: a view of a contiguous array that the caller holds."""
 
 
+def _on_stack(typing: Any, size: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = cgutils.alloca_once(builder, cgutils.int32_t, size.literal_value)
+        return cgutils.pack_struct(builder, [items, arguments[0]])
+
+    return ViewType(types.uint32)(size), emit
+
+
+on_stack = cast(Callable[[int], View], intrinsic(prefer_literal=True)(_on_stack))
+"""In a kernel: a constant number of uint32 items, which LLVM knows that nothing else points to."""
+
+
 def aligned(size: int) -> NDArray[np.int64]:
     """Words that start on a cache line."""
     words = np.empty(size + 8, np.int64)

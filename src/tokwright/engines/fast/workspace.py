@@ -36,7 +36,8 @@ class Workspace:
         self.on_full: Callable[[], None] | None = None
         """Called when a table that counts words has no more room. It must call `forget`."""
         self._arrays: dict[str, NDArray[Any]] = {
-            "cuts": np.empty(pieces, np.uint32),
+            "block": np.empty(pieces, np.uint8),
+            "cuts": np.empty(2 * pieces, np.uint32),
             "pieces": np.empty(pieces, np.uint32),
             "keys": np.empty(2 * pieces, np.int64),
             "places": np.empty(pieces, np.int32),

@@ -15,7 +15,12 @@ from tokwright.engines.stored_tables import Arrays, stored_tables
 from tokwright.errors import UnsupportedError
 from tokwright.spec import SPACE_MARK
 
-MAX_CLASSES = 100
+PASSED_OVER, FIRST_CLASS = 0x80, 0xC0
+"""Outside ASCII the tables read a character as `FIRST_CLASS` plus its class, and then pass over
+its other bytes."""
+
+MAX_CLASSES = 63
+MAX_STEPS = 4_000_000
 MAX_SETS = 400
 _TABLE_SIZE = 0x200000
 
@@ -97,23 +102,28 @@ def _partition(
 
 def _tables(machine: Machine, classes: NDArray[np.uint8]) -> Arrays:
     """Markers, the code points above Unicode, are of the class that ends a text."""
-    following, pops, pushes = (table.T for table in machine)
-    every = np.full(_TABLE_SIZE, len(following) - 1, np.uint8)
+    states, count = machine.following.shape
+    if states * (count + 1) ** 2 > MAX_STEPS:
+        raise UnsupportedError("its split pattern has too many states")
+    # One more class, for the bytes that are passed over, changes nothing.
+    following = np.vstack([machine.following.T, np.arange(states)])
+    pops, pushes = (np.pad(table.T, ((0, 1), (0, 0))) for table in machine[1:])
+    every = np.full(_TABLE_SIZE, count - 1, np.uint8)
     every[:UNICODE_SIZE] = classes
-    used, narrow = np.unique(classes[:128], return_inverse=True)
-    states = following.shape[1]
-    rows = np.zeros((128, 256), np.uint32)
-    rows[:, :128] = (narrow[:, None] * len(used) + narrow) * states
+    of_byte = np.full(256, count)
+    of_byte[:PASSED_OVER], of_byte[FIRST_CLASS:][:count] = classes[:PASSED_OVER], range(count)
 
     # Two steps as one, indexed by the second class, the first class and the state.
-    second = (used[:, None, None], following[used])
-    kept = pushes[used] * (pops[second] == 0)
-    pair_pops = pops[used] + pops[second] - (pushes[used] - kept)
-    pair_steps = (kept + pushes[second]) << 48 | (1 - kept) << 40 | pair_pops << 32
+    second = (np.arange(count + 1)[:, None, None], following)
+    kept = pushes * (pops[second] == 0)
+    pair_pops = pops + pops[second] - (pushes - kept)
+    steps = (kept + pushes[second]) << 48 | (1 - kept) << 40 | pair_pops << 32 | following[second]
+    restarts = ((following[second] == following[:, :1, None]) & (pushes[second] == 1)).all(axis=2)
+    restarts &= pushes[:, :1] == 1
+    rows = (of_byte[:, None] * (count + 1) + of_byte) * (states + 1)
     return {
         "classes": every,
         "states": np.array(states),
-        "steps": np.ravel(pushes << 48 | pops << 32 | following),
-        "pair_rows": rows.ravel(),
-        "pair_steps": np.ravel(pair_steps | following[second]),
+        "rows": rows.astype(np.uint32).ravel(),
+        "steps": np.dstack([steps, restarts]).ravel(),
     }

@@ -9,6 +9,7 @@ from tokwright.engines.fast.intrinsics import (
     WINDOW,
     fill,
     leading_zeros,
+    load_16,
     prefetch,
     smallest,
     trailing_zeros,
@@ -85,12 +86,20 @@ def _finish(model: Model, work: Work, place: int, end: int) -> None:
 @inlined
 def start_lane(model: Model, work: Work, lane: int, text: View, begin: int, end: int) -> None:
     symbols, base = work.symbols, lane * WINDOW
-    last = _spell(model, text, begin, end, symbols, base + 1)
-    symbols[base] = symbols[last] = _EDGE
     fill(work.ranks, base, NONE << _PLACE_BITS)
-    for at in range(base + 1, last - 1):
-        rank = look_up(model.pairs, symbols[at], symbols[at + 1])
-        work.ranks[at] = rank << _PLACE_BITS | at - base
+    if len(model.byte_ranks):
+        last = base + 1 + end - begin
+        for at in range(1, last - base):
+            pair = load_16(text, begin + at - 1)
+            symbols[base + at] = model.byte_ids[pair & 0xFF]
+            work.ranks[base + at] = model.byte_ranks[pair] << _PLACE_BITS | at
+        work.ranks[last - 1] = NONE << _PLACE_BITS
+    else:
+        last = _spell(model, text, begin, end, symbols, base + 1)
+        for at in range(base + 1, last - 1):
+            rank = look_up(model.pairs, symbols[at], symbols[at + 1])
+            work.ranks[at] = rank << _PLACE_BITS | at - base
+    symbols[base] = symbols[last] = _EDGE
     work.lanes[_ALIVE + lane], work.lanes[_ACTIVE + lane] = ~(-2 << last - base), lane
 
 

@@ -46,7 +46,7 @@ RESULT, NOTE = 2, 3
 UNUSUAL = 1 << 31
 """A result is `offset << 32 | count`, plus this bit if copying its ids may not be enough."""
 
-BLOCK = 4096
+BLOCK = 1 << 14
 """The bytes scanned, and the most pieces looked up, at a time."""
 DOUBTFUL = 10
 """The scanner can take back no more than this many of its last cuts."""
@@ -74,20 +74,20 @@ class Rewrites(NamedTuple):
 class Scanner(NamedTuple):
     """A step is `pushes << 48 | skip << 40 | pops << 32 | state`, at a row plus the old state.
 
-    `skip` says that the first push of a step for two characters is at the second.
+    `skip` says that the first push is at the second byte. After a row's steps comes whether a
+    text can as well start at its second byte.
     """
 
     classes: U8
     states: int
+    rows: U32
+    """The row of `steps` for each two bytes."""
     steps: I64
-    pair_rows: U32
-    """The row of `pair_steps` for two ASCII bytes."""
-    pair_steps: I64
     soft: int
     """`SOFT` if the scanner's cuts come from the vocabulary, else 0."""
 
 
-SCANNER_WORDS = 10
+SCANNER_WORDS = 8
 
 
 class Model(NamedTuple):
@@ -98,6 +98,8 @@ class Model(NamedTuple):
     """The id that each rank makes."""
     scores: F64
     byte_ids: I32
+    byte_ranks: I32
+    """The rank of each pair of bytes. Empty unless every byte is a symbol."""
     joins: U8
     """A hashed set of the pairs of characters that some token holds. Empty if nothing is cut."""
     byte_joins: U8
@@ -126,6 +128,7 @@ class Work(NamedTuple):
     text: U8
     spare: U8
     asks: U8
+    block: U8
     cuts: U32
     pieces: U32
     keys: I64

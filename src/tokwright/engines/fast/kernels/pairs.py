@@ -71,6 +71,16 @@ def _insert_all(table: NDArray[np.int64], entries: NDArray[np.int64]) -> None:
         insert(view_of(table), entry)
 
 
+@kernel
+def look_up_all(
+    table: NDArray[np.int64], left: NDArray[np.int32], right: NDArray[np.int32]
+) -> NDArray[np.int32]:
+    values = np.empty_like(left)
+    for at in range(len(left)):
+        values[at] = look_up(view_of(table), view_of(left)[at], view_of(right)[at])
+    return values
+
+
 def empty_table(entries: int) -> NDArray[np.int64]:
     table = aligned((entries // _USUAL_BUCKET + 2) * LINE)
     table[:] = EMPTY

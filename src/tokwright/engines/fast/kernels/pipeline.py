@@ -13,7 +13,7 @@ from tokwright.engines.fast.intrinsics import store_64
 from tokwright.engines.fast.jit import inlined, kernel_for, routine
 from tokwright.engines.fast.kernels import layout
 from tokwright.engines.fast.kernels.bpe import LONG_WORD
-from tokwright.engines.fast.kernels.cutting import mark_cuts, refine, scan
+from tokwright.engines.fast.kernels.cutting import refine
 from tokwright.engines.fast.kernels.emitting import emit, emit_paths
 from tokwright.engines.fast.kernels.layout import (
     BLOCK,
@@ -31,6 +31,7 @@ from tokwright.engines.fast.kernels.layout import (
     Work,
 )
 from tokwright.engines.fast.kernels.rewriting import NO_ROOM, rewrite
+from tokwright.engines.fast.kernels.scanning import mark_cuts, scan
 from tokwright.engines.fast.kernels.solving import solve
 from tokwright.engines.fast.kernels.unigram import RUNNING
 from tokwright.engines.fast.kernels.utf8 import END_OF_DOCUMENT, MARKER_SIZE, copy
@@ -123,17 +124,17 @@ def _next_chunk(job: Job, data: View, offsets: View, wanted: int) -> int:
     if size == NO_ROOM:
         return layout.NEEDS_CLUSTERS if work.state[layout.ASKED] else layout.NEEDS_TEXT
     for at in range(0, len(job.early_scanners), layout.SCANNER_WORDS):
-        size = mark_cuts(_unpack_scanner(job.early_scanners, at), text, size, cuts, spare)
+        size = mark_cuts(_unpack_scanner(job.early_scanners, at), work, text, size, spare)
         text, spare = spare, text
         if size < 0:
             return layout.NEEDS_TEXT
     work.paths[RUNNING], work.state[layout.UNKNOWN_END] = 0.0, -1
     progress = (0, 0, 0, 0)
     while progress[0] < size:
-        progress = scan(job.scanner, text, size, cuts, progress)
+        progress = scan(job.scanner, work, text, size, progress)
         index, sure = 0, progress[3]
         while index < sure:
-            index, count = refine(job.model, text, cuts, index, sure, job.scanner.soft, work.pieces)
+            index, count = refine(job.model, text, cuts, index, sure, work.pieces)
             status = _handle(job, text, count, wanted)
             if status != DONE:
                 return status
