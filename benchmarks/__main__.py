@@ -22,6 +22,8 @@ SUITES = (
     "inspecting",
     "page",
     "probes",
+    "loading",
+    "exactness",
 )
 _PROGRAM = "python -m benchmarks"
 
