@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn each dataclass parameter of a command into one option for each of its fields."""
+    """Turn each dataclass parameter of a command into one option for each of its fields.
+
+    A group that has a `HEADING` gets a section of its own in the help.
+    """
     own = inspect.signature(command).parameters
     groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
@@ -24,17 +27,22 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**options, **{name: own[name].annotation(**values[name]) for name in groups})
 
     flat = [one for name, one in own.items() if name not in groups]
-    flat += [one for group in fields.values() for one in group.values()]
+    flat += [
+        one.replace(annotation=Annotated[one.annotation, getattr(group, "HEADING", "Options")])
+        for name, group in groups.items()
+        for one in fields[name].values()
+    ]
     run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [one.replace(kind=inspect.Parameter.KEYWORD_ONLY) for one in flat]
     )
-    run.__annotations__ = {one.name: one.annotation for one in flat}
     return run
 
 
 @dataclass(frozen=True)
 class LoadOptions:
     """What a tokenizer's file may leave unsaid."""
+
+    HEADING = "Tokenizer options"
 
     family: Annotated[
         str | None, Option(metavar="NAME", help="The family of a bare rank file or utok pack.")

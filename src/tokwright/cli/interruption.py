@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 
+INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_CLEAN_UP = 2
 
 
@@ -19,6 +20,6 @@ def exit_soon_after_interrupt() -> None:
         while listener.recv(1)[0] != signal.SIGINT:
             pass
         time.sleep(_SECONDS_TO_CLEAN_UP)
-        os._exit(128 + signal.SIGINT)
+        os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
