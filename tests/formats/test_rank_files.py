@@ -102,6 +102,13 @@ def test_a_sidecar_beside_other_ranks_is_refused(tmp_path):
         tokwright.load(save(tmp_path / "other", toys.rank_file()))
 
 
+def test_a_fault_in_a_sidecar_names_the_sidecar(tmp_path):
+    stated = Path(__file__).with_name("version-1.utok.json").read_text("utf-8")
+    save(tmp_path / "toy.json", stated.replace('"NFC"', '"nfc"'))
+    with pytest.raises(TokwrightError, match=r"toy\.json: .* type 'nfc'\. It has .*NFC"):
+        tokwright.load(save(tmp_path / "toy", toys.rank_file()))
+
+
 def test_tekken_ids_follow_the_special_block_and_stop_at_the_stated_size(tmp_path):
     tokenizer = tokwright.load(save(tmp_path / "tekken.json", toys.tekken()))
     assert ids(tokenizer, " the ferry") == [id_ + 30 for id_ in (259, 32, 102, 257, 260)]

@@ -81,7 +81,10 @@ def with_template_id(file, id_):
         (lambda file: file["model"]["merges"].append(["q", "q"]), "needs the token 'qq'"),
         (lambda file: file["model"].update(type="Novel"), "'Novel'"),
         (lambda file: file["model"].update(vocab={}, merges=[]), "empty"),
-        (lambda file: file["model"].pop("vocab"), "lacks 'vocab'"),
+        (lambda file: file["model"].pop("vocab"), "required field `vocab`"),
+        (lambda file: file["model"].pop("merges"), "lacks 'merges'"),
+        (lambda file: file["model"].update(merges=["h e", "e r y"]), "'e r y' is not two tokens"),
+        (lambda file: file["model"].update(type="Unigram"), "not that of a Unigram model"),
         (lambda file: file.update(normalizer={"type": "Novel"}), "no normalizer of the type"),
         (lambda file: file.update(pre_tokenizer=split_step("(")), "cannot load"),
         (
@@ -107,6 +110,18 @@ def test_a_file_that_was_cut_is_refused(tmp_path):
     for size in range(0, len(text), 97):
         with pytest.raises(TokwrightError, match="toy: This is"):
             tokwright.load(save(tmp_path / "toy", text[:size]))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{\n"model": {\n"vocab": {"a": 0,}}}', "trailing comma in object in line 3"),
+        ('// mine\n{\n"model": {"vocab": {"a": 0}}}', "starts only in line 2"),
+    ],
+)
+def test_a_slip_in_editing_is_found_by_its_line(tmp_path, text, message):
+    with pytest.raises(TokwrightError, match=message):
+        tokwright.load(save(tmp_path / "toy", text))
 
 
 def test_endless_nesting_is_refused(tmp_path):

@@ -75,10 +75,17 @@ def test_a_pair_keeps_empty_and_blank_cases_under_each_of_its_names(tmp_path):
         assert contents(tmp_path / name) == [("", []), (" \r\n", [1, 2]), ("a", [3])]
 
 
+def test_a_pair_without_its_last_line_ends_keeps_its_last_case(tmp_path):
+    inp = pair(tmp_path, b"a" + END + b"b\n" + END[:-1], b" 1\n 2 3")
+    assert contents(inp) == [("a", [1]), ("b\n", [2, 3])]
+
+
 @pytest.mark.parametrize(
     ("inp", "out", "message"),
     [
         (b"a" + END.replace(b"\n", b"\r\n"), b"1\n", "changed to CRLF"),
+        (b"a" + END.replace(b"\n", b"\r"), b"1\n", "changed to CRLF or CR"),
+        (b"a" + END + b"b" + END.replace(b"\n", b" \n"), b"1\n2\n", "given spaces"),
         (b"a" + END + b"b" + END, b"1\n", "2 cases, but .* 1 lines"),
         (b"a" + END, b"1\n2\n", "1 cases, but .* 2 lines"),
         (b"a" + END, b"1, 2\n", "line 1"),

@@ -15,6 +15,7 @@ _MAGICS = {GGUF_MAGIC: "gguf", pack.MAGIC: "pack", utok_pack.ZSTD_MAGIC: "utok"}
 _SENTENCEPIECE = re.compile(rb"\n.{1,2}\n.{1,300}?[\x15\x18]", re.DOTALL)
 JSON_OBJECT = re.compile(rb'\s*\{\s*"[^\n]*"\s*:')
 _UNKNOWN_LINE = re.compile(rb"(?:^|[\r\n])(?:\[UNK\]|<unk>)[ \t]*(?:[\r\n]|$)")
+_BYTE = re.compile(r"\(byte (\d+)\)")
 _NOT_TOKENIZERS = {
     b"version https://git-lfs": "This is a Git LFS pointer, not the file. Run: git lfs pull",
     b"#version": "This is a list of merges. Name the vocab.json beside it, or their folder.",
@@ -39,6 +40,11 @@ def detect_format(data: bytes) -> str:
         return "tiktoken"
     if _UNKNOWN_LINE.search(data):
         return "vocab"
+    if late := JSON_OBJECT.search(data[:200]):
+        raise TokwrightError(
+            f"The JSON starts only in line {_line(data, data.index(b'{', late.start()))}. "
+            "Remove what comes before it."
+        )
     raise TokwrightError(
         f"This is {'not a tokenizer' if data else 'empty'}. These can be read: tokenizer.json, a "
         "SentencePiece model, a rank file, tekken.json, GGUF, vocab.txt, vocab.json, a utok pack "
@@ -46,9 +52,17 @@ def detect_format(data: bytes) -> str:
     )
 
 
+def _line(data: bytes, position: int) -> int:
+    return data.count(b"\n", 0, position) + 1
+
+
 def _json_format(data: bytes) -> str:
     with parsing("JSON file"):
-        fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        try:
+            fields = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        except msgspec.DecodeError as error:
+            located = _BYTE.sub(lambda at: f"in line {_line(data, int(at[1]))}", str(error))
+            raise ValueError(located) from error
 
     def starts(key: str) -> bytes:
         return bytes(memoryview(fields.get(key, b""))[:1])

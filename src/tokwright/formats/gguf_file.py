@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from tokwright.errors import TokwrightError, UnsupportedError
+from tokwright.formats.detection import GGUF_MAGIC
 from tokwright.formats.gguf_keys import Keys
 from tokwright.formats.gguf_reading import spec_from
 from tokwright.formats.tokenizer_json import MAX_IDS
 from tokwright.outputs import StrPath
 from tokwright.spec import Spec
 
-MAGIC = b"GGUF"
 MAX_KEY_BYTES = 256 << 20
 """The limit on all keys together. The largest published vocabularies take about 15 MB."""
 MAX_KEYS = 1 << 16
@@ -37,7 +37,7 @@ _NUMBERS = {
 
 def read(path: StrPath) -> Spec:
     with Path(path).open("rb") as file:
-        if file.read(len(MAGIC)) != MAGIC:
+        if file.read(len(GGUF_MAGIC)) != GGUF_MAGIC:
             raise TokwrightError("This is not a GGUF file: it does not start with GGUF.")
         size = min(file.seek(0, 2), MAX_KEY_BYTES)
         with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as data:
@@ -78,7 +78,7 @@ class _Parser:
 
     def __init__(self, data: mmap.mmap) -> None:
         self._data = data
-        self._position = len(MAGIC)
+        self._position = len(GGUF_MAGIC)
         self._order = ">" if data[4:6] == b"\0\0" else "<"
 
     def keys(self) -> Keys:

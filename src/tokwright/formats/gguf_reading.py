@@ -136,10 +136,8 @@ def _bpe(keys: Keys, tokens: _Tokens, **flags: Any) -> Bpe:
     if PREFIX + "merges" not in keys:
         raise VocabularyError("This GGUF file lacks its merges. Convert the model again.")
     listed: list[str] = keys.setting("merges", [])
-    try:  # Of a merge that is listed twice, llama.cpp keeps the first rank.
-        merges = merge_ids(list(dict.fromkeys(listed)), tokens.ids)
-    except ValueError as error:
-        raise VocabularyError("A merge is not two tokens. Convert the model again.") from error
+    # Of a merge that is listed twice, llama.cpp keeps the first rank.
+    merges = merge_ids(list(dict.fromkeys(listed)), tokens.ids)
     ordinary = np.flatnonzero(~np.isin(tokens.kinds, _ADDED_KINDS))
     size = max(ordinary.max(initial=0), merges.max(initial=0)) + 1
     return Bpe(tokens.pieces[:size], merges, **flags)

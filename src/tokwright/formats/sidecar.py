@@ -8,7 +8,8 @@ import msgspec
 from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats.files import check_version, naming, parsing, read_object
 from tokwright.formats.patterns import byte_level_splitters, patterns_of
-from tokwright.models import Model
+from tokwright.formats.steps import check_steps
+from tokwright.models import Model, Ranks
 from tokwright.spec import AddedToken, Spec
 
 VERSION = 1
@@ -80,8 +81,10 @@ def read_beside(file: Path) -> Sidecar | None:
     if content.get("format") != _FORMAT:
         return None
     with naming(path), parsing("sidecar"):
-        check_version(content["version"], VERSION, "sidecar")
-        return msgspec.convert(content, Sidecar)
+        check_version(msgspec.convert(content["version"], int), VERSION, "sidecar")
+        stated = msgspec.convert(content, Sidecar)
+        check_steps(stated.pipeline.around(Ranks([])))
+        return stated
 
 
 def write_beside(spec: Spec, file: Path, model: dict[str, Any] | None = None) -> None:

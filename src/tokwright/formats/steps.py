@@ -123,7 +123,9 @@ def check_steps(spec: Spec) -> None:
 def _check_step(stage: str, step: Step, shapes: _Shapes) -> None:
     kind = step["type"]
     if kind not in shapes:
-        raise UnsupportedError(f"tokenizers has no {stage} of the type {kind!r}.")
+        raise UnsupportedError(
+            f"tokenizers has no {stage} of the type {kind!r}. It has {', '.join(sorted(shapes))}."
+        )
     for key, shape in shapes[kind].items():
         try:
             msgspec.convert(completed(step).get(key), shape)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress, count, repeat
+from operator import add, itemgetter
 from typing import Any
 
 import msgspec
@@ -27,23 +28,52 @@ _STAGES = (
 )
 
 
+class _Model(msgspec.Struct):
+    """Decoding into these types checks them, and spares the collector a list for each entry."""
+
+    vocab: dict[str, int] | list[tuple[str, float]]
+    type: str | None = None
+    merges: list[str | tuple[str, str]] | None = None
+    unk_token: str | None = None
+    unk_id: int | None = None
+    byte_fallback: bool | None = None
+    fuse_unk: bool | None = None
+    ignore_merges: bool | None = None
+    continuing_subword_prefix: str | None = None
+    end_of_word_suffix: str | None = None
+    max_input_chars_per_word: int | None = None
+    dropout: float | None = None
+
+
+class _File(msgspec.Struct):
+    model: _Model
+    added_tokens: tuple[AddedToken, ...] | None = None
+    normalizer: Any = None
+    pre_tokenizer: Any = None
+    post_processor: Any = None
+    decoder: Any = None
+    padding: Any = None
+    truncation: Any = None
+
+
 def read(data: bytes | str) -> Spec:
     with parsing("tokenizer.json"):
-        return _read(msgspec.json.decode(data))
-
-
-def _read(file: Mapping[str, Any]) -> Spec:
-    model = _read_model(file["model"])
-    saved = {name: file.get(name) for name in ("padding", "truncation")}
-    saved["dropout"] = file["model"].get("dropout")
-    stages: dict[str, Any] = {name: _flatten(file.get(key), inner) for name, key, inner in _STAGES}
-    added = msgspec.convert(file.get("added_tokens") or (), tuple[AddedToken, ...])
-    return Spec(
-        model,
-        added_tokens=_as_loaded(added, model),
-        saved_state={name: value for name, value in saved.items() if value},
-        **stages,
-    )
+        file = msgspec.json.decode(data, type=_File)
+        model = _read_model(file.model)
+        saved = {
+            "padding": file.padding,
+            "truncation": file.truncation,
+            "dropout": file.model.dropout,
+        }
+        stages: dict[str, Any] = {
+            name: _flatten(getattr(file, key), inner) for name, key, inner in _STAGES
+        }
+        return Spec(
+            model,
+            added_tokens=_as_loaded(file.added_tokens or (), model),
+            saved_state={name: value for name, value in saved.items() if value},
+            **stages,
+        )
 
 
 def _flatten(step: Step | None, inner: str) -> tuple[Step, ...]:
@@ -54,47 +84,51 @@ def _flatten(step: Step | None, inner: str) -> tuple[Step, ...]:
     return (completed(step),)
 
 
-def _model_type(model: Mapping[str, Any]) -> str:
+def _model_type(model: _Model) -> str:
     """Files from before 2021 do not name their model's type."""
-    if "type" in model:
-        return str(model["type"])
-    if isinstance(model["vocab"], list):
+    if model.type is not None:
+        return model.type
+    if isinstance(model.vocab, list):
         return "Unigram"
-    if "merges" in model:
+    if model.merges is not None:
         return "BPE"
-    return "WordPiece" if "max_input_chars_per_word" in model else "WordLevel"
+    return "WordLevel" if model.max_input_chars_per_word is None else "WordPiece"
 
 
-def _read_model(model: Mapping[str, Any]) -> Model:
-    kind, vocab = _model_type(model), model["vocab"]
-    if kind == "Unigram":
-        entries = msgspec.convert(vocab, list[tuple[str, float]])
-        return Unigram(
-            [piece for piece, _ in entries],
-            np.array([score for _, score in entries]),
-            model.get("unk_id"),
-            bool(model.get("byte_fallback")),
-        )
-    pieces, aliases = pieces_by_id(vocab)
-    prefix = model.get("continuing_subword_prefix") or ""
-    if kind == "WordPiece":
-        limit = model["max_input_chars_per_word"]
-        return WordPiece(pieces, model["unk_token"], prefix, limit, aliases)
-    if kind == "WordLevel":
-        return WordLevel(pieces, model["unk_token"], aliases)
-    if kind != "BPE":
+def _read_model(model: _Model) -> Model:
+    kind, vocab = _model_type(model), model.vocab
+    if kind not in ("BPE", "Unigram", "WordLevel", "WordPiece"):
         raise UnsupportedError(f"The model type {kind!r} is not one that tokenizers has.")
+    if isinstance(vocab, list) != (kind == "Unigram"):
+        raise ValueError(f"its vocabulary is not that of a {kind} model")
+    if isinstance(vocab, list):
+        scores = np.fromiter(map(itemgetter(1), vocab), np.float64, len(vocab))
+        spellings = list(map(itemgetter(0), vocab))
+        return Unigram(spellings, scores, model.unk_id, bool(model.byte_fallback))
+    pieces, aliases = pieces_by_id(vocab)
+    prefix = model.continuing_subword_prefix or ""
+    if kind == "WordPiece":
+        limit = _required(model, "max_input_chars_per_word")
+        return WordPiece(pieces, _required(model, "unk_token"), prefix, limit, aliases)
+    if kind == "WordLevel":
+        return WordLevel(pieces, _required(model, "unk_token"), aliases)
     return Bpe(
         pieces,
-        merge_ids(model["merges"], vocab, prefix),
-        model.get("unk_token"),
-        byte_fallback=bool(model.get("byte_fallback")),
-        fuse_unk=bool(model.get("fuse_unk")),
-        ignore_merges=bool(model.get("ignore_merges")),
+        merge_ids(_required(model, "merges"), vocab, prefix),
+        model.unk_token,
+        byte_fallback=bool(model.byte_fallback),
+        fuse_unk=bool(model.fuse_unk),
+        ignore_merges=bool(model.ignore_merges),
         continuing_prefix=prefix,
-        word_suffix=model.get("end_of_word_suffix") or "",
+        word_suffix=model.end_of_word_suffix or "",
         aliases=aliases,
     )
+
+
+def _required(model: _Model, name: str) -> Any:
+    if (value := getattr(model, name)) is None:
+        raise KeyError(name)
+    return value
 
 
 def check_id_range(lowest: int, highest: int) -> None:
@@ -123,32 +157,42 @@ def pieces_by_id(vocab: Mapping[str, int]) -> tuple[list[str | None], dict[str, 
 
 
 def merge_ids(
-    merges: Sequence[str | Sequence[str]], vocab: Mapping[str, int], prefix: str = ""
+    merges: Sequence[str | tuple[str, str]], vocab: Mapping[str, int], prefix: str = ""
 ) -> NDArray[np.int32]:
-    """`Bpe.merges` from merges spelled `"a b"` or `["a", "b"]`."""
-    pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
-    skip = len(prefix)
+    """`Bpe.merges` from merges spelled `"a b"` or `("a", "b")`."""
+    parts = _merge_parts(merges)
+    lefts, rights = parts[::2], parts[1::2]
+    ends = map(itemgetter(slice(len(prefix), None)), rights) if prefix else rights
     try:
-        ids = [
-            id_
-            for left, right in pairs
-            for id_ in (vocab[left], vocab[right], vocab[left + right[skip:]])
+        columns = [
+            np.fromiter(map(vocab.__getitem__, names), np.int32, len(merges))
+            for names in (lefts, rights, map(add, lefts, ends))
         ]
     except KeyError as error:
         raise VocabularyError(
             f"A merge needs the token {error.args[0]!r}, which the vocabulary lacks. "
             "Add the token, or remove the merge."
         ) from error
-    return np.array(ids, np.int32).reshape(-1, 3)
+    return np.stack(columns, axis=1)
+
+
+def _merge_parts(merges: Sequence[Any]) -> list[str]:
+    """The left and the right spelling of each merge in turn."""
+    if str not in map(type, merges):
+        return list(chain.from_iterable(merges))
+    if set(map(str.count, merges, repeat(" "))) != {1}:
+        odd = next(merge for merge in merges if merge.count(" ") != 1)
+        raise VocabularyError(f"The merge {odd[:200]!r} is not two tokens. Save the file again.")
+    return " ".join(merges).split(" ")
 
 
 def _as_loaded(tokens: Sequence[AddedToken], model: Model) -> tuple[AddedToken, ...]:
     """Added tokens under the ids that tokenizers gives them: it disregards the saved ones."""
-    wanted = {token.content for token in tokens}
-    ids = {piece: id_ for id_, piece in enumerate(model.pieces) if piece in wanted}
-    aliases = getattr(model, "aliases", {})
-    ids.update(aliases)
-    following = len(model.pieces) - model.pieces.count(None) + len(aliases)
+    pieces, aliases = model.pieces, getattr(model, "aliases", {})
+    wanted = {None, *(token.content for token in tokens)}
+    found = list(compress(count(), map(wanted.__contains__, pieces)))
+    ids = {pieces[id_]: id_ for id_ in found} | dict(aliases)
+    following = len(pieces) - sum(pieces[id_] is None for id_ in found) + len(aliases)
     loaded = {}
     for token in tokens:
         if not token.content:
@@ -174,7 +218,7 @@ def write(spec: Spec, *, quick: bool = False) -> bytes:
             {"type": "Sequence", inner: steps} if len(steps) > 1 else next(iter(steps), None)
         )
     file["model"] = _write_model(spec.model, quick)
-    if _as_loaded(added, spec.model) != added and not isinstance(spec.model, Unigram):
+    if not isinstance(spec.model, Unigram) and _as_loaded(added, spec.model) != added:
         # Past a hole in the id space, only an entry in the vocabulary keeps a token's id.
         file["model"]["vocab"].update({token.content: token.id for token in added})
     return msgspec.json.encode(file)

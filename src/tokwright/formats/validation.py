@@ -66,7 +66,7 @@ def _check_scores(model: Unigram | SentencePiece) -> None:
     if model.scores.shape != (len(model.pieces),) or not np.isfinite(model.scores).all():
         raise VocabularyError(f"Not every piece has a finite score. {_AGAIN}")
     if isinstance(model, Unigram):
-        if None in model.pieces:
+        if not all(model.pieces) and None in model.pieces:
             raise VocabularyError(f"A Unigram vocabulary cannot have a hole. {_AGAIN}")
         _check_ids([model.unk_id or 0], len(model.pieces), "The unknown token")
         return

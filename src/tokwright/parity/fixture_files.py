@@ -1,6 +1,7 @@
 """Fixture files: our JSON, utok's JSON, and llama.cpp's pair of .inp and .out."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ VERSION = 1
 MAX_FILE_BYTES = 1 << 30
 
 _SEPARATOR = "\n__ggml_vocab_test__\n"
+_ALTERED_SEPARATOR = re.compile(r"__ggml_vocab_test__[ \t\r]")
 _PAIR = (".inp", ".out")
 
 
@@ -181,13 +183,15 @@ def _whole(text: str) -> str:
 
 
 def _read_pair(inp: Path, out: Path) -> FixtureFile:
-    texts, lines = _text(inp).split(_SEPARATOR)[:-1], _text(out).splitlines()
-    if not texts and _SEPARATOR.replace("\n", "\r\n") in _text(inp):
-        raise TokwrightError(
-            f"The line ends of {inp} were changed to CRLF, and with them its texts. Get the "
-            "original, and mark it '-text' in .gitattributes."
-        )
+    # The added line end stands in for a last one that an editor took off.
+    content, lines = _text(inp) + "\n", _text(out).splitlines()
+    texts = content.split(_SEPARATOR)[:-1]
     if len(texts) > len(lines) or "".join(lines[len(texts) :]).strip():
+        if _ALTERED_SEPARATOR.search(content):
+            raise TokwrightError(
+                f"The line ends of {inp} were changed to CRLF or CR, or given spaces, and with "
+                "them its texts. Get the original, and mark it '-text' in .gitattributes."
+            )
         raise TokwrightError(
             f"{inp} has {len(texts)} cases, but {out} has {len(lines)} lines. "
             "Use two files that were written together."
