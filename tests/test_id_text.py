@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tokwright import Ragged, TokwrightError
-from tokwright.id_text import id_lines, parse_ids
+from tokwright.id_text import id_lines, parse_ids, parse_lines
 
 
 @pytest.mark.parametrize(
@@ -27,3 +27,10 @@ def test_ids_as_people_paste_them(text):
 def test_what_is_not_an_id_is_quoted(word):
     with pytest.raises(TokwrightError, match=f"'{word}' is not a token id"):
         parse_ids(f"1 {word} 2")
+
+
+def test_lines_of_ids_are_read_as_python_reads_them():
+    rows = [[], [0, 7, 10, 99_999_999], [], [10**digits - 1 for digits in range(9)], [12_345_678]]
+    for spell in (lambda row: " ".join(map(str, row)) + "\n", lambda row: f"\t{row}\r\n"):
+        assert parse_lines("".join(map(spell, rows)).encode()).tolist() == rows
+    assert [parse_lines(line) for line in (b"1 -2\n", b"100000000\n")] == [None, None]

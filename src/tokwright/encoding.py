@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from io import BufferedIOBase, BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,16 +12,18 @@ from numpy.typing import ArrayLike
 
 from tokwright.batch import Ragged, TextBatch
 from tokwright.corpus.documents import Outcome, ReadReport
-from tokwright.corpus.options import check_encoding
 from tokwright.engines.engine import Specials
 from tokwright.errors import EngineMismatchError, TokwrightError
-from tokwright.id_text import id_lines
+from tokwright.id_text import id_lines, parse_ids, parse_lines
 from tokwright.loading import TokenizerLike, load
 from tokwright.results import Result, signature
-from tokwright.tokenizer import Tokenizer, redo_on_mismatch
+from tokwright.tokenizer import Tokenizer, as_string, redo_on_mismatch
 
 if TYPE_CHECKING:
     from tokwright.corpus.reader import Corpus, CorpusLike, Progress
+
+
+_ID_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -124,11 +127,29 @@ def decode(tokenizer: TokenizerLike, ids: ArrayLike) -> Decoding:
     return Decoding(signature([loaded.sha256]), loaded.name, int(np.size(ids)), text)
 
 
+def decode_lines(tokenizer: Tokenizer, stream: BufferedIOBase) -> Iterator[list[str]]:
+    """The text of each line of ids, for as many lines at a time as have arrived."""
+    first = 1
+    while lines := stream.read1(_ID_BYTES):
+        if not lines.endswith(b"\n"):
+            lines += stream.readline().removesuffix(b"\n") + b"\n"
+        rows = parse_lines(lines) if tokenizer.source else None
+        if rows is not None and rows.ids.max(initial=0) < tokenizer.vocab_size:
+            yield tokenizer.engine.decode_texts(rows)
+        else:
+            for number, line in enumerate(BytesIO(lines), first):
+                try:
+                    yield [tokenizer.decode(parse_ids(line.decode("utf-8-sig", "replace")))]
+                except TokwrightError as error:
+                    raise TokwrightError(f"Line {number}: {error}") from error
+        first += lines.count(b"\n")
+
+
 def _input(text: Any, corpus: Any, reading: dict[str, Any]) -> TextBatch | Corpus:
     if (text is None) == (corpus is None):
         raise TokwrightError("Give either a text or --corpus PATH, and not both.")
     if isinstance(text, bytes):
-        text = _decoded(text, reading.get("encoding") or "utf-8")
+        text = as_string(text, reading.get("encoding") or "utf-8")
     if isinstance(text, str):
         return TextBatch.from_texts([text])
     from tokwright.corpus.reader import Corpus, as_corpus
@@ -136,14 +157,6 @@ def _input(text: Any, corpus: Any, reading: dict[str, Any]) -> TextBatch | Corpu
     if isinstance(text, list | tuple) and text and isinstance(text[0], str):
         return Corpus.from_texts(text, **reading)
     return as_corpus(corpus if text is None else text, **reading)
-
-
-def _decoded(data: bytes, encoding: str) -> str:
-    check_encoding(encoding)
-    try:
-        return data.decode(encoding)
-    except UnicodeError as error:
-        raise TokwrightError(f"The text is not {encoding} ({error}). Name its encoding.") from error
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Ids, Offsets, Ragged, offsets_from
+from tokwright.batch import Bytes, Ids, Offsets, Ragged, offsets_from
 from tokwright.errors import TokwrightError
 
 _FEW_IDS = 1 << 14
 _TABLE_BITS = 23
 """Ids below this power of two have at most seven digits, so that each fits a word with a space."""
 _STEP = 1 << 18
+_PLAIN = b"0123456789 \t\r\n,[]"
 _ONLY_IDS = re.compile(r"(?:[\s,\[\]]++|[0-9]{1,9}+(?![0-9]))*+")
 
 
@@ -53,6 +54,29 @@ def _spelled(ids: Ids, row_ends: Offsets, bits: int) -> memoryview:
     empty = np.diff(ends, prepend=0) == 0
     text[ends[~empty] - 1] = ord("\n")
     return (np.insert(text, ends[empty], ord("\n")) if empty.any() else text).data
+
+
+def words_at(data: Bytes, starts: Offsets) -> NDArray[np.uint64]:
+    """The eight bytes at each place as a little-endian number, with zeros past the end."""
+    return np.ndarray(len(data) + 1, "<u8", np.pad(data, (0, 8)), strides=(1,))[starts]
+
+
+def parse_lines(lines: bytes) -> Ragged | None:
+    """The ids on lines that each end in a newline. None leaves them to `parse_ids`."""
+    if lines.translate(None, _PLAIN):
+        return None
+    data = np.frombuffer(lines, np.uint8)
+    edges = np.flatnonzero(np.diff(data - ord("0") < 10, prepend=False))
+    starts, widths = edges[::2], edges[1::2] - edges[::2]
+    if widths.max(initial=0) > 8:
+        return None
+    # With its last digit in the highest byte, a number is summed by twos, fours and eights.
+    ids = words_at(data, starts) << (64 - 8 * widths).view(np.uint64) & 0x0F0F0F0F0F0F0F0F
+    ids = (ids * 10 + (ids >> 8)) & 0x00FF00FF00FF00FF
+    ids = (ids * 100 + (ids >> 16)) & 0x0000FFFF0000FFFF
+    ids = ids * 10_000 + (ids >> 32)
+    ends = np.searchsorted(starts, np.flatnonzero(data == ord("\n")))
+    return Ragged(ids.astype(np.uint32), np.append(0, ends))
 
 
 def parse_ids(text: str) -> Ids:

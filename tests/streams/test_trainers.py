@@ -19,6 +19,10 @@ ENDINGS = {"gpt2": ("<|endoftext|>", 50256), "deepseek": ("<｜end▁of▁senten
 WRITERS = ["megatron", "datatrove", "datatrove-megatron"]
 
 
+def trainers_python():
+    return python_with(*TRAINERS, "orjson", "regex")
+
+
 @pytest.fixture(scope="module")
 def documents(data):
     return [{"id": n, "text": text} for n, text in enumerate(real.corpus_texts("udhr")[::60])]
@@ -34,9 +38,7 @@ def folders(documents, published, tmp_path_factory):
             freeze(published(name), corpus, folder / f"ours-{layout}", shard_size="20k", **options)
     jobs = [[str(made[name]), str(real.tokenizer_path(name)), ENDINGS[name][0]] for name in made]
     script = Path(__file__).with_name("trainers.py")
-    subprocess.run(
-        [python_with(*TRAINERS, "orjson", "regex"), script, json.dumps(jobs)], check=True
-    )
+    subprocess.run([trainers_python(), script, json.dumps(jobs)], check=True)
     return made
 
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CorpusOptions:
+    HEADING = "Corpus options"
+
     corpus: Annotated[
         list[str] | None,
         Option(metavar="PATH", help="A file, folder, glob, URL or '-'. Can be repeated."),

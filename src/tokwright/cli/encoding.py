@@ -1,7 +1,7 @@
 """The commands `count`, `encode` and `decode`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from tokwright.cli.corpus import CorpusOptions
 from tokwright.cli.groups import LoadOptions, with_groups
@@ -115,17 +115,22 @@ def decode_command(
     json: Json = False,
 ) -> None:
     """Print the text of some ids, and a newline."""
-    from tokwright.encoding import decode
+    from tokwright.encoding import decode, decode_lines
     from tokwright.id_text import parse_ids
 
     tokenizer = loading.load(tok)
-    piped = (
-        (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if ids == ["-"] else None
-    )
-    lines = piped or [" ".join(ids)]
-    if json:
-        write_exactly(decode(tokenizer, parse_ids(" ".join(lines))).to_json() + "\n")
+    stdin: Any = sys.stdin.buffer if ids == ["-"] else None
+    if stdin and not json:
+        for texts in decode_lines(tokenizer, stdin):
+            _print_text("\n".join(texts))
         return
-    for line in lines:
-        text = tokenizer.decode(parse_ids(line))
-        write_exactly((printable(text, keep="\n\t") if sys.stdout.isatty() else text) + "\n")
+    given = stdin.read().decode("utf-8-sig", "replace") if stdin else " ".join(ids)
+    result = decode(tokenizer, parse_ids(given))
+    if json:
+        write_exactly(result.to_json() + "\n")
+    else:
+        _print_text(result.text)
+
+
+def _print_text(text: str) -> None:
+    write_exactly((printable(text, keep="\n\t") if sys.stdout.isatty() else text) + "\n")

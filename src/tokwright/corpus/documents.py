@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -19,6 +19,7 @@ Column = Any
 """One value for each document, as it was stored: a list, or anything with `to_pylist`."""
 
 Outcome = TypeVar("Outcome")
+Value = TypeVar("Value", bound=Hashable)
 
 _EXAMPLES = 5
 
@@ -88,11 +89,9 @@ class DocumentBatch:
 
     def groups(self, name: str) -> tuple[list[str | None], NDArray[np.intp]]:
         """A field's distinct values in order of appearance, and each document's index into them."""
-        values = self.fields[name]
-        index = {value: number for number, value in enumerate(dict.fromkeys(values))}
-        if len(index) == 1:
-            return list(index), np.zeros(len(values), np.intp)
-        return list(index), np.fromiter(map(index.__getitem__, values), np.intp, len(values))
+        if name not in self.columns:
+            return [None], np.zeros(len(self), np.intp)
+        return grouped(self._strings(name))
 
     def split(self) -> Iterator[DocumentBatch]:
         """The same documents in batches of the usual size. The first carries the report."""
@@ -120,6 +119,14 @@ class DocumentBatch:
         return list(map(str if kinds == {int} else _as_string, values))
 
 
+def grouped(values: Sequence[Value]) -> tuple[list[Value], NDArray[np.intp]]:
+    """The distinct values in order of appearance, and each value's index into them."""
+    index = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    if len(index) == 1:
+        return list(index), np.zeros(len(values), np.intp)
+    return list(index), np.fromiter(map(index.__getitem__, values), np.intp, len(values))
+
+
 def _as_string(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
@@ -132,6 +139,12 @@ def _as_string(value: object) -> str | None:
 
 Pending = Callable[[], DocumentBatch]
 """A batch that has been read but not yet parsed, so that any thread can finish it."""
+
+
+def parsed_later(parse: Callable[..., DocumentBatch], block: bytes, *others: Any) -> Pending:
+    """A `Pending` that lets go of its block, so that a long document is not held twice."""
+    held = [block]
+    return lambda: parse(held.pop(), *others)
 
 
 class Tally(Generic[Outcome]):

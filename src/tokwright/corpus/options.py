@@ -1,6 +1,7 @@
 """How a corpus is to be read, and the limits on what is accepted."""
 
 import codecs
+import sys
 from dataclasses import dataclass
 
 from tokwright.errors import TokwrightError
@@ -31,7 +32,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         _check_choice("--documents", self.documents, DOCUMENT_UNITS)
         _check_choice("--input-format", self.input_format, INPUT_FORMATS)
-        check_encoding(self.encoding or "utf-8")
+        _check_encoding(self.encoding or "utf-8")
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -43,12 +44,17 @@ class ReadOptions:
         return codecs.lookup(self.encoding or "utf-8").name in ("utf-8", "utf-8-sig")
 
 
+def kernels_are_loaded() -> bool:
+    """Loading Numba takes longer than it saves around an engine, unless the engine has done it."""
+    return "tokwright.engines.fast.jit" in sys.modules
+
+
 def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
     if value is not None and value not in choices:
         raise TokwrightError(f"{option} is {value!r}. Give one of: {', '.join(choices)}.")
 
 
-def check_encoding(name: str) -> None:
+def _check_encoding(name: str) -> None:
     try:
         "".encode(name)
     except (LookupError, ValueError) as error:

@@ -3,20 +3,25 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokwright.batch import TextBatch
-from tokwright.corpus.documents import DocumentBatch
+from tokwright.corpus.documents import DocumentBatch, grouped
 from tokwright.corpus.files import CorpusFile
 from tokwright.errors import TokwrightError
-from tokwright.streams.keys import Keys, digest_keys, seeded, text_digests
+from tokwright.streams.keys import Keys, digest_keys, name_keys, seeded, text_digests
 from tokwright.streams.manifest import Options
 
 MAX_GROUPS = 1000
 """The most distinct values of a source or split field."""
+
+Label = tuple[str, str]
+"""A source and a split."""
+Indices = NDArray[np.intp]
 
 _UNSAFE = re.compile(r"[^\w.-]|^[.-]")
 _NAME_BYTES = 100
@@ -43,6 +48,34 @@ def parse_shares(split: str | Mapping[str, float]) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """The source and split of some documents."""
+
+    distinct: list[Label]
+    """In order of appearance, which is the order of their files however batches are cut."""
+    indices: Indices
+
+    @classmethod
+    def of(cls, label_of: Callable[[int], Label], codes: Indices) -> "Labels":
+        used, firsts, ranks = np.unique(codes, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)
+        distinct, merged = grouped(list(map(label_of, used[order].tolist())))
+        return cls(distinct, merged[np.argsort(order)][ranks])
+
+    def after(self, count: int) -> "Labels":
+        return Labels.of(self.distinct.__getitem__, self.indices[count:]) if count else self
+
+    def keys(self) -> list[Keys]:
+        """A key of each document's source, and one of its split."""
+        return [name_keys(names)[self.indices] for names in zip(*self.distinct, strict=True)]
+
+    def columns(self) -> list[list[str]]:
+        """Each document's source, and its split."""
+        names = np.array(self.distinct, object).reshape(-1, 2)
+        return [column[self.indices].tolist() for column in names.T]
+
+
+@dataclass(frozen=True)
 class Assignment:
     options: Options
     file_sources: Mapping[str, str]
@@ -61,39 +94,49 @@ class Assignment:
         wanted = (self.source_field, "split", self.options.split_by)
         return tuple(dict.fromkeys(name for name in wanted if name))
 
-    def sources(self, batch: DocumentBatch) -> list[str]:
+    def labels(self, batch: DocumentBatch, text_keys: Keys) -> Labels:
+        sources, source_of = self._sources(batch)
+        splits, split_of = self._splits(batch, text_keys)
+        width = len(splits)
+        return Labels.of(
+            lambda code: (sources[code // width], splits[code % width]),
+            source_of * width + split_of,
+        )
+
+    def _sources(self, batch: DocumentBatch) -> tuple[list[str], Indices]:
         if self.options.source is not None:
-            return [self.options.source] * len(batch)
+            return [self.options.source], np.zeros(len(batch), np.intp)
         if self.options.source_field is not None:
             return _required(batch, self.source_field, "--source-field")
         default = self.file_sources.get(batch.file, batch.file)
-        return [source or default for source in batch.fields["source"]]
+        sources, indices = batch.groups("source")
+        return [source or default for source in sources], indices
 
-    def splits(self, batch: DocumentBatch, text_keys: Keys) -> list[str]:
+    def _splits(self, batch: DocumentBatch, keys: Keys) -> tuple[list[str], Indices]:
         """A document's own split, else the one that a seeded hash falls into."""
-        own, shares = batch.fields["split"], self.options.split
+        (own, indices), shares = batch.groups("split"), self.options.split
+        names = [split or "train" for split in own]
         if shares is None:
-            return [split or "train" for split in own]
-        keys = text_keys
+            return names, indices
         if self.options.split_by is not None:
-            values = _required(batch, self.options.split_by, "--split-by")
-            keys = digest_keys(text_digests(TextBatch.from_texts(values)))
+            values, value_of = _required(batch, self.options.split_by, "--split-by")
+            keys = digest_keys(text_digests(TextBatch.from_texts(values)))[value_of]
         draws = (seeded(keys, self.options.seed) >> 11) / 2**53
         bounds = np.cumsum(list(shares.values()))
-        chosen = np.searchsorted(bounds / bounds[-1], draws, "right")
-        drawn = map(list(shares).__getitem__, chosen.tolist())
-        return [split or other for split, other in zip(own, drawn, strict=True)]
+        drawn = len(own) + np.searchsorted(bounds / bounds[-1], draws, "right")
+        has_own = np.array(list(map(bool, own)))[indices]
+        return [*names, *shares], np.where(has_own, indices, drawn)
 
 
-def _required(batch: DocumentBatch, name: str, option: str) -> list[str]:
-    values = batch.fields[name]
+def _required(batch: DocumentBatch, name: str, option: str) -> tuple[list[str], Indices]:
+    values, indices = batch.groups(name)
     if not all(values):
-        position = batch.positions[list(map(bool, values)).index(False)]
+        position = batch.positions[np.argmax(indices == list(map(bool, values)).index(False))]
         raise TokwrightError(
             f"{batch.file}:{position} has no value in the field {name!r}, which {option} names. "
             "Give every document one, or name another field."
         )
-    return values  # type: ignore[return-value]
+    return values, indices  # type: ignore[return-value]
 
 
 class Namer:

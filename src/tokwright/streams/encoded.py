@@ -8,7 +8,7 @@ import numpy as np
 from tokwright.batch import Ragged
 from tokwright.corpus.documents import DocumentBatch
 from tokwright.engines.engine import Engine, Specials
-from tokwright.streams.assignment import Assignment
+from tokwright.streams.assignment import Assignment, Labels
 from tokwright.streams.framing import Frame
 from tokwright.streams.keys import Keys, digest_keys, in_hex, name_keys, text_digests, token_digests
 
@@ -18,8 +18,7 @@ class Documents:
     """Documents that are ready to be written."""
 
     ids: list[str]
-    sources: list[str]
-    splits: list[str]
+    labels: Labels
     text_hashes: list[str]
     token_hashes: list[str]
     id_keys: Keys
@@ -52,8 +51,8 @@ class BatchEncoder:
     def __call__(self, batch: DocumentBatch) -> EncodedBatch:
         digests, id_keys = text_digests(batch.texts), name_keys(batch.ids)
         text_keys = digest_keys(digests)
-        sources, splits = self.assignment.sources(batch), self.assignment.splits(batch, text_keys)
-        prints = np.stack([id_keys, text_keys, _label_keys(sources), _label_keys(splits)], axis=1)
+        labels = self.assignment.labels(batch, text_keys)
+        prints = np.stack([id_keys, text_keys, *labels.keys()], axis=1)
         number = self.file_numbers.get(batch.file, 0)
         known = self._known(number, batch)
         texts = batch.texts.slice(known, len(batch))
@@ -61,8 +60,7 @@ class BatchEncoder:
         tokens = tokens.wrapped(self.frame.before, self.frame.after)
         documents = Documents(
             batch.ids[known:],
-            sources[known:],
-            splits[known:],
+            labels.after(known),
             in_hex(digests[32 * known :]),
             in_hex(token_digests(tokens)),
             id_keys[known:],
@@ -80,9 +78,3 @@ class BatchEncoder:
         if number != self.written[0]:
             return len(batch) if number < self.written[0] else 0
         return int(np.searchsorted(batch.positions, self.written[1], "right"))
-
-
-def _label_keys(labels: list[str]) -> Keys:
-    distinct = list(set(labels))
-    keys = dict(zip(distinct, name_keys(distinct).tolist(), strict=True))
-    return np.fromiter(map(keys.__getitem__, labels), np.uint64, len(labels))

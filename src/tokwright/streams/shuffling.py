@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tokwright.batch import Ragged, offsets_from
+from tokwright.streams.assignment import Labels
 from tokwright.streams.encoded import Documents
 from tokwright.streams.keys import seeded
 from tokwright.streams.layouts import LAYOUTS
@@ -18,15 +19,15 @@ def shuffled(written: StreamWriter, seed: int) -> Iterator[Documents]:
     options = written.options
     header = LAYOUTS[options.format].header_size
     runs = listed_runs(written.folder, written.checkpoint(), options.dtype, header)
-    numbers = {(run.source, run.split): number for number, run in enumerate(runs)}
+    labels = [(str(run.source), str(run.split)) for run in runs]
+    numbers = {label: number for number, label in enumerate(labels)}
     table = read_table(written.folder / RECORDS, numbers.__getitem__)
     order = np.argsort(seeded(np.arange(len(table.rows), dtype=np.uint64), seed))
     for step in steps(table.rows["tokens"][order]):
         rows, records = table.rows[order[step]], table.records(order[step].tolist())
         yield Documents(
             [str(record.id) for record in records],
-            [record.source for record in records],
-            [record.split for record in records],
+            Labels.of(labels.__getitem__, rows["run"]),
             [record.text_sha256 for record in records],
             [record.token_sha256 for record in records],
             rows["id_key"],

@@ -1,9 +1,11 @@
 """Where each document of a stream lies, with keys of its id and hashes: 52 bytes a document."""
 
+from binascii import unhexlify
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import pairwise, starmap
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Offsets
+from tokwright.batch import Offsets, offsets_from
+from tokwright.corpus.documents import grouped
 from tokwright.errors import TokwrightError
 from tokwright.streams.keys import digest_keys, name_keys
 from tokwright.streams.manifest import Record
@@ -93,7 +96,7 @@ def _lines(path: Path) -> Iterator[tuple[int, Offsets, list[bytes]]]:
                     f"{path}, line {number + len(lines) - 1}: a record is past the limit of "
                     f"{MAX_LINE_BYTES >> 20} MiB."
                 )
-            bounds = np.cumsum([start, *map(len, lines)])
+            bounds = start + offsets_from(np.fromiter(map(len, lines), np.int64, len(lines)))
             yield number, bounds[:-1], lines
             number, start = number + len(lines), int(bounds[-1])
 
@@ -101,7 +104,8 @@ def _lines(path: Path) -> Iterator[tuple[int, Offsets, list[bytes]]]:
 def _rows(lines: list[bytes], starts: Offsets, run_of: Callable[[tuple[str, str]], int]) -> Rows:
     records = list(map(_DECODER.decode, lines))
     rows = np.empty(len(records), _ROW)
-    rows["run"] = [run_of((record.source, record.split)) for record in records]
+    labels, indices = grouped(list(map(attrgetter("source", "split"), records)))
+    rows["run"] = np.array(list(map(run_of, labels)))[indices]
     rows["start"] = [record.split_offset for record in records]
     rows["tokens"] = [record.tokens for record in records]
     rows["line_start"] = starts
@@ -112,8 +116,8 @@ def _rows(lines: list[bytes], starts: Offsets, run_of: Callable[[tuple[str, str]
 
 
 def _hash_keys(hashes: list[str]) -> NDArray[np.uint64]:
-    digests = bytes.fromhex("".join(hashes))
-    if set(map(len, hashes)) != {64} or len(digests) != 32 * len(hashes):
+    digests = unhexlify("".join(hashes))
+    if set(map(len, hashes)) != {64}:
         raise ValueError("a hash does not have 64 hexadecimal digits")
     return digest_keys(digests)
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from tokwright.batch import Offsets, Ragged, offsets_from
-from tokwright.streams.assignment import Namer
+from tokwright.streams.assignment import Indices, Label, Labels, Namer
 from tokwright.streams.encoded import Documents
 from tokwright.streams.keys import file_sha256
 from tokwright.streams.layouts import LAYOUTS
@@ -18,6 +17,7 @@ from tokwright.streams.manifest import RECORDS, FileEntry, Options, Record
 from tokwright.streams.token_files import stored_type
 
 JOURNAL = "journal"
+_WORTH_A_SLICE = 64
 _ENTRY = np.dtype([("id_key", "<u8"), ("tokens", "<u4"), ("shard", "<u4")])
 """What the journal keeps of each document, for the indexes and the count of duplicate ids."""
 
@@ -64,7 +64,7 @@ class StreamWriter:
         self._dtype = stored_type(options.dtype)
         self._records, self._journal = (self._file(FileEntry(n, 0, "")) for n in (RECORDS, JOURNAL))
         self._shards: list[_Appended] = []
-        self._runs: dict[tuple[str, str], _OpenRun] = {}
+        self._runs: dict[Label, _OpenRun] = {}
 
     def _file(self, entry: FileEntry) -> _Appended:
         return _Appended(self.folder / entry.name, entry)
@@ -86,7 +86,7 @@ class StreamWriter:
         lists = self._records.rewind(0) and self._journal.rewind(0)
         return lists and all(shard.rewind(self._layout.header_size) for shard in self._shards)
 
-    def _run(self, label: tuple[str, str]) -> _OpenRun:
+    def _run(self, label: Label) -> _OpenRun:
         if label not in self._runs:
             self._runs[label] = _OpenRun(self._namer.stem(*label))
         return self._runs[label]
@@ -95,15 +95,14 @@ class StreamWriter:
         lengths = documents.tokens.lengths
         journal, offsets = np.empty(len(lengths), _ENTRY), np.empty(len(lengths), np.int64)
         journal["id_key"], journal["tokens"] = documents.id_keys, lengths
-        for label, members in _grouped(documents):
+        for label, members in _grouped(documents.labels):
             rows, run = _rows(documents.tokens, members), self._run(label)
             offsets[members] = run.tokens + rows.offsets[:-1]
             journal["shard"][members] = self._append(run, label, rows)
         records = map(
             Record,
             documents.ids,
-            documents.sources,
-            documents.splits,
+            *documents.labels.columns(),
             offsets.tolist(),
             lengths.tolist(),
             documents.text_hashes,
@@ -112,7 +111,7 @@ class StreamWriter:
         self._records.append(msgspec.json.Encoder().encode_lines(records))
         self._journal.append(journal.tobytes())
 
-    def _append(self, run: _OpenRun, label: tuple[str, str], rows: Ragged) -> Offsets:
+    def _append(self, run: _OpenRun, label: Label, rows: Ragged) -> Offsets:
         """Put each row in the run's last shard, or in a new one if it does not fit. Say which."""
         limit = self.options.shard_size or self._layout.most_tokens
         shard_of, start = np.empty(len(rows), np.int64), 0
@@ -131,7 +130,7 @@ class StreamWriter:
         run.tokens += len(rows.ids)
         return shard_of
 
-    def _new_shard(self, run: _OpenRun, label: tuple[str, str]) -> int:
+    def _new_shard(self, run: _OpenRun, label: Label) -> int:
         number = f".{len(run.shards):06d}" if self.options.shard_size else ""
         shard = self._file(FileEntry(f"{run.stem}{number}{self._layout.suffix}", 0, "", *label))
         shard.append(bytes(self._layout.header_size))
@@ -164,21 +163,22 @@ def entry_of(path: Path) -> FileEntry:
     return FileEntry(path.name, path.stat().st_size, file_sha256(path))
 
 
-def _grouped(documents: Documents) -> Iterator[tuple[tuple[str, str], NDArray[np.intp]]]:
+def _grouped(labels: Labels) -> Iterator[tuple[Label, Indices]]:
     """Each source and split in order of appearance, with the numbers of its documents."""
-    labels = list(zip(documents.sources, documents.splits, strict=True))
-    index = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    codes = np.fromiter(map(index.__getitem__, labels), np.intp, len(labels))
+    codes = labels.indices.astype(np.min_scalar_type(len(labels.distinct)))
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return zip(index, members, strict=False)
+    return zip(labels.distinct, members, strict=False)
 
 
-def _rows(tokens: Ragged, members: NDArray[np.intp]) -> Ragged:
+def _rows(tokens: Ragged, members: Indices) -> Ragged:
     """Like `take`, but copying whole stretches of neighbours."""
     if len(members) == len(tokens):
         return tokens
     breaks = np.flatnonzero(np.diff(members) > 1)
+    lengths = tokens.offsets[members + 1] - tokens.offsets[members]
+    if lengths.sum() < _WORTH_A_SLICE * len(breaks):
+        return tokens.take(members)
     starts = tokens.offsets[members[np.append(0, breaks + 1)]].tolist()
     stops = tokens.offsets[members[np.append(breaks, -1)] + 1].tolist()
     ids = np.concatenate([tokens.ids[a:b] for a, b in zip(starts, stops, strict=True)])
-    return Ragged(ids, offsets_from(tokens.offsets[members + 1] - tokens.offsets[members]))
+    return Ragged(ids, offsets_from(lengths))

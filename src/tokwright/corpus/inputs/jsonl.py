@@ -2,9 +2,8 @@
 
 import codecs
 import json
-import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -12,21 +11,18 @@ import msgspec
 import numpy as np
 
 from tokwright.batch import TextBatch
-from tokwright.corpus.documents import DocumentBatch, Pending
+from tokwright.corpus.documents import DocumentBatch, Pending, parsed_later
 from tokwright.corpus.files import CorpusFile
 from tokwright.corpus.opening import is_utf8, numbered_lines
-from tokwright.corpus.options import BATCH_BYTES, ReadOptions
+from tokwright.corpus.options import BATCH_BYTES, ReadOptions, kernels_are_loaded
 from tokwright.corpus.records import BatchBuilder, field_value
-
-_KERNELS = "tokwright.engines.fast.jit"
-"""Loading Numba takes longer than it saves here, so it is used once an engine has loaded it."""
 
 
 def read(
     blocks: Iterable[bytes], file: CorpusFile, options: ReadOptions, line: int = 1
 ) -> Iterator[Pending]:
     for block, numbers in numbered_lines(blocks, file, line):
-        yield partial(_parse, block, numbers, file, options)
+        yield parsed_later(_parse, block, numbers, file, options)
 
 
 @cache
@@ -56,7 +52,7 @@ def _column(records: list[Any], name: str, slots: dict[str, str]) -> list[Any]:
 
 def _parse(block: bytes, numbers: range, file: CorpusFile, options: ReadOptions) -> DocumentBatch:
     """Three parsers give the same batch. Each leaves what it is unsure of to a slower one."""
-    if len(block) > BATCH_BYTES // 2 and _KERNELS in sys.modules:
+    if len(block) > BATCH_BYTES // 2 and kernels_are_loaded():
         from tokwright.corpus.inputs.jsonl_fast import parse
 
         if (batch := parse(block, numbers, file, options)) is not None:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 import numpy as np
 
 from tokwright.batch import TextBatch, offsets_from
-from tokwright.corpus.documents import DocumentBatch, Pending
+from tokwright.corpus.documents import DocumentBatch, Pending, parsed_later
 from tokwright.corpus.files import CorpusFile
 from tokwright.corpus.opening import is_utf8, numbered_lines
 from tokwright.corpus.options import ReadOptions, check_document_size
@@ -22,7 +21,7 @@ def read_lines(
     blocks: Iterable[bytes], file: CorpusFile, options: ReadOptions, line: int = 1
 ) -> Iterator[Pending]:
     for block, numbers in numbered_lines(blocks, file, line):
-        yield partial(_parse_lines, block, numbers, file, options)
+        yield parsed_later(_parse_lines, block, numbers, file, options)
 
 
 def _parse_lines(

@@ -60,7 +60,9 @@ class _Comparison:
         labelled = self.stream.stored.has_records
         edited = self._pair_by_records() if labelled else self._pair_by_ids()
         missing, extra = self._unpaired()
-        kept = np.setdiff1d(np.flatnonzero(self.pairing.partner >= 0), edited, assume_unique=True)
+        unchanged = self.pairing.partner >= 0
+        unchanged[edited] = False
+        kept = np.flatnonzero(unchanged)
         sampled = kept[self.summaries["sampled"][kept]]
         wrong, disputed = self._differing(kept, "keys"), self._differing(sampled, "reference_keys")
         self._fetch([edited, missing, wrong, disputed])

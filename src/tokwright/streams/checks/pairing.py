@@ -16,12 +16,18 @@ class Pairing:
     def match(self, corpus: Keys, stream: Keys, among: NDArray[np.bool_] | bool = True) -> Offsets:
         """Pair those still free that have equal keys, in order. Return the corpus's numbers."""
         ours, theirs = np.flatnonzero((self.partner < 0) & among), np.flatnonzero(~self.taken)
-        ours = ours[np.argsort(corpus[ours], kind="stable")]
-        theirs = theirs[np.argsort(stream[theirs], kind="stable")]
-        wanted, held = corpus[ours], stream[theirs]
-        # The nth of equal keys on one side goes with the nth on the other.
-        places = held.searchsorted(wanted) + np.arange(len(wanted)) - wanted.searchsorted(wanted)
-        found = places < held.searchsorted(wanted, "right")
-        ours, theirs = ours[found], theirs[places[found]]
+        if not np.array_equal(corpus[ours], stream[theirs]):
+            ours = ours[np.argsort(corpus[ours], kind="stable")]
+            theirs = theirs[np.argsort(stream[theirs], kind="stable")]
+            ours, theirs = _equal_keys(corpus[ours], stream[theirs], ours, theirs)
         self.partner[ours], self.taken[theirs] = theirs, True
         return np.sort(ours)
+
+
+def _equal_keys(
+    wanted: Keys, held: Keys, ours: Offsets, theirs: Offsets
+) -> tuple[Offsets, Offsets]:
+    """In two sorted lists, the nth of equal keys on one side goes with the nth on the other."""
+    places = held.searchsorted(wanted) + np.arange(len(wanted)) - wanted.searchsorted(wanted)
+    found = places < held.searchsorted(wanted, "right")
+    return ours[found], theirs[places[found]]
