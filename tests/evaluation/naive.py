@@ -19,6 +19,8 @@ def library(name):
     tokenizer = Tokenizer.from_file(str(real.tokenizer_path(name)))
     tokenizer.no_padding()
     tokenizer.no_truncation()
+    if hasattr(tokenizer.decoder, "cleanup"):
+        tokenizer.decoder.cleanup = False
     return tokenizer
 
 

@@ -54,6 +54,14 @@ def test_a_word_is_not_cut_at_a_clause_mark_that_the_splitter_keeps_in_it():
     assert total(words, ["あ" * 30 + "。"]).unknown_characters == 31
 
 
+def test_an_unknown_runs_over_spaces_where_the_splitter_does_not_cut_at_them():
+    clauses = Tokenizer(models.WordLevel({"?": 0, "yes": 1, ",": 2}, "?"))
+    clauses.pre_tokenizer = pre_tokenizers.Punctuation()
+    text = "yes," + "no no " * 50 + "no,yes"
+    assert clauses.encode(text).offsets[2] == (4, 306)
+    assert total(clauses, [text]).unknown_characters == 302
+
+
 def test_byte_fallback_counts_as_byte_tokens_and_a_split_character(published):
     stats = total(published("mistral-v1"), ["a𓀀b"], metrics="all")
     assert (stats.tokens, stats.byte_token_rate) == (6, 4 / 6)
@@ -99,7 +107,7 @@ def test_costly_metrics_are_measured_only_on_request(published):
 
 
 def test_the_template_counts_as_tokens_but_not_against_the_text(published):
-    texts = texts_of(SAMPLE, "kor")
+    texts = [*texts_of(SAMPLE, "kor"), "this comes back"]
     bare = total(published("mbert"), texts, metrics="all")
     added = total(published("mbert"), texts, metrics="all", add_special_tokens=True)
     assert added.tokens == bare.tokens + 2 * len(texts)

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tokwright.batch import Counts, Offsets, TextBatch, offsets_from
+from tokwright.batch import Counts, Offsets, TextBatch, stretches
 from tokwright.evaluation.text_counts import Mask, Scan, count_true, run_starts
+from tokwright.spans.spans import Spans
 
 _SCHEMES = {
     "single": ("digit_cuts", "digit_gaps"),
@@ -17,11 +18,24 @@ _SCHEMES = {
 _SCHEME_AGREEMENT = 0.95
 
 
-class Units:
-    """The words, characters and digit runs of a batch, found once for all tokenizers.
+class Edges:
+    """Masks over a batch's bytes and its end: where tokens begin, end, and overlap the next.
 
-    The methods take the byte spans of tokens, leaving out those that are empty.
+    Tokens that have no text are left out.
     """
+
+    def __init__(self, spans: Spans) -> None:
+        begin, end = spans.byte_begin, spans.byte_end
+        if not (has_text := end > begin).all():
+            begin, end = begin[has_text], end[has_text]
+        self.begins, self.ends, self.overlaps = np.zeros((3, len(spans.texts.data) + 1), np.bool_)
+        self.begins[begin] = self.ends[end] = True
+        pairs = np.flatnonzero(begin[1:] < end[:-1])
+        self.overlaps[stretches(begin[pairs + 1], end[pairs] - begin[pairs + 1])[0]] = True
+
+
+class Units:
+    """The words, characters and digit runs of a batch, found once for all tokenizers."""
 
     def __init__(self, texts: TextBatch) -> None:
         self.texts = texts
@@ -30,34 +44,30 @@ class Units:
     def _scan(self) -> Scan:
         return Scan(self.texts)
 
-    @cached_property
-    def _words_before(self) -> Offsets:
-        return offsets_from(self._scan.word_starts)  # type: ignore[arg-type]
+    def continued_words(self, edges: Edges) -> Counts:
+        return self._shared(~self._scan.spaces, self._scan.word_starts, edges)
 
-    @cached_property
-    def _wide(self) -> Mask:
-        return self.texts.data >= 0x80
-
-    @cached_property
-    def _wide_before(self) -> Offsets:
-        return offsets_from(self._wide & self._scan.character_starts)  # type: ignore[arg-type]
-
-    def continued_words(self, begin: Offsets, end: Offsets) -> Counts:
-        return self._shared(self._words_before, ~self._scan.spaces, begin, end)
-
-    def split_characters(self, begin: Offsets, end: Offsets) -> Counts:
-        return self._shared(self._wide_before, self._wide, begin, end)
+    def split_characters(self, edges: Edges) -> Counts:
+        return self._shared(self.texts.data >= 0x80, self._scan.character_starts, edges)
 
     def wide_characters(self) -> Counts:
         """The characters of several bytes."""
-        return np.diff(self._wide_before[self.texts.offsets])
+        return count_true(self.texts.data >= 0xC0, self.texts.offsets)
 
-    def _shared(self, before: Offsets, inside: Mask, begin: Offsets, end: Offsets) -> Counts:
-        """The units that two or more tokens overlap. `before[i]` of them start before byte i."""
-        size = int(before[-1]) + 1
-        entering = np.bincount(before[begin + 1] - inside[begin], minlength=size)
-        leaving = np.bincount(before[end], minlength=size)
-        return count_true(np.cumsum(entering - leaving) > 1, before[self.texts.offsets])
+    def _shared(self, inside: Mask, starts: Mask, edges: Edges) -> Counts:
+        """The units that two or more tokens overlap.
+
+        Each mask becomes one long integer, in which a unit's bytes after its first are a run of
+        ones. Adding any bits within a run carries one bit to the place just past it.
+        """
+        runs = _bits(inside & ~starts)
+        ends = _bits(edges.ends) & runs
+        from_first_end = ((runs + ends) ^ runs | ends) & runs
+        marks = from_first_end & _bits(edges.begins) | (_bits(edges.overlaps) & _bits(inside)) << 1
+        past_shared = (runs + (marks & runs) | marks) & ~runs
+        packed = (past_shared >> 1).to_bytes(len(inside) // 8 + 1, "little")
+        last_bytes = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
+        return count_true(last_bytes.view(np.bool_), self.texts.offsets)
 
     @cached_property
     def _digit_gaps(self) -> tuple[Offsets, Mask, Mask]:
@@ -70,11 +80,10 @@ class Units:
         run = np.cumsum(opens)[inner] - 1
         return digits[inner], (inner - edges[run]) % 3 == 0, (edges[run + 1] - inner) % 3 == 0
 
-    def digit_cuts(self, begin: Offsets, end: Offsets) -> dict[str, Counts]:
+    def digit_cuts(self, edges: Edges) -> dict[str, Counts]:
         gaps, left, right = self._digit_gaps
-        is_edge = np.zeros(len(self.texts.data) + 1, np.bool_)
-        is_edge[begin] = is_edge[end] = True
-        cut, offsets = is_edge[gaps], np.searchsorted(gaps, self.texts.offsets)
+        cut = edges.begins[gaps] | edges.ends[gaps]
+        offsets = np.searchsorted(gaps, self.texts.offsets)
         return {
             "digit_gaps": np.diff(offsets),
             "digit_cuts": count_true(cut, offsets),
@@ -83,6 +92,10 @@ class Units:
             "digit_left_hits": count_true(cut & left, offsets),
             "digit_right_hits": count_true(cut & right, offsets),
         }
+
+
+def _bits(mask: Mask) -> int:
+    return int.from_bytes(np.packbits(mask, bitorder="little").data, "little")
 
 
 def digit_f1(sums: Mapping[str, int], scheme: str) -> float | None:

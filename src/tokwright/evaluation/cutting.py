@@ -11,6 +11,7 @@ from tokwright.evaluation.sums import run_edges
 _SPACE, _NEWLINE = ord(" "), ord("\n")
 CLAUSE_MARKS = "、。，"
 PART_BYTES = 1 << 20
+LONGEST_WHOLE_BYTES = 4 << 20
 
 
 def cut_texts(texts: TextBatch, size: int, marks: str = "") -> tuple[TextBatch, Counts]:

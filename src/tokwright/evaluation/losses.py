@@ -1,15 +1,15 @@
 """Text that does not survive encoding: characters behind unknown tokens, and round trips."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from tokwright.batch import Counts, Ragged, TextBatch, offsets_from
 from tokwright.engines.engine import Specials
-from tokwright.evaluation.cutting import CLAUSE_MARKS, cut_texts, in_parts
+from tokwright.evaluation.balance import Balance
+from tokwright.evaluation.cutting import CLAUSE_MARKS, LONGEST_WHOLE_BYTES, cut_texts, in_parts
 from tokwright.evaluation.sums import sum_by
-from tokwright.evaluation.text_counts import Mask, count_positions, count_true
+from tokwright.evaluation.text_counts import Mask, count_true
 from tokwright.spans.pairing import UnknownRules
+from tokwright.spans.remembering import per_tokenizer
 from tokwright.spans.rewriting import Rewriter, stage_engine
 from tokwright.spans.spans import Spans, batch_spans
 from tokwright.tokenizer import Tokenizer
@@ -32,30 +32,53 @@ def _unknown_characters(spans: Spans, unknown: int | None) -> Counts:
 def lost_characters(tokenizer: Tokenizer, texts: TextBatch, ids: Ragged, parse: bool) -> Counts:
     """For each text, the characters that became unknown tokens.
 
-    Spans cost far more than encoding, and unknowns are mostly rare. So the texts that have any are
-    encoded again in short pieces, and only the pieces that still have one get spans. Whether a
-    word is unknown does not depend on the words around it.
+    Spans cost far more than encoding, so they come last. Texts that `Balance` cannot settle are
+    encoded again in short pieces, and only the pieces that it cannot settle either get spans.
+    Whether a word is unknown does not depend on the words around it.
     """
     unknown, lost = tokenizer.spec.unk_id, np.zeros(len(texts), np.int64)
-    rows = _rows_with(ids, unknown)
-    if not len(rows):
-        return lost
-    pieces, owners = cut_texts(texts, _PIECE_BYTES, _clause_marks(tokenizer))
-    suspect = np.isin(owners, rows)
-    pieces, owners = _keep(pieces, suspect), owners[suspect]
-    for start, part in in_parts(pieces):
-        part_ids = tokenizer.engine.encode(part, Specials(parse=parse))
-        hit = _rows_with(part_ids, unknown)
-        if len(hit):
-            spans = batch_spans(tokenizer, part.take(hit), part_ids.take(hit), parse_special=parse)
-            np.add.at(lost, owners[start + hit], _unknown_characters(spans, unknown))
+    unsettled = _holds(ids, unknown)
+    if unsettled.any() and len(texts.data) <= LONGEST_WHOLE_BYTES:
+        rows = np.flatnonzero(unsettled)
+        lost[rows], unsettled[rows] = _balance(tokenizer).lost(*_keep_both(texts, ids, unsettled))
+    if unsettled.any():
+        lost[unsettled] = _lost_in_pieces(tokenizer, _keep(texts, unsettled), parse)
     return lost
 
 
-def _rows_with(ids: Ragged, token: int | None) -> Counts:
+def _lost_in_pieces(tokenizer: Tokenizer, texts: TextBatch, parse: bool) -> Counts:
+    unknown = tokenizer.spec.unk_id
+    pieces, owners = texts, np.arange(len(texts))
+    if (marks := _clause_marks(tokenizer)) is not None:
+        pieces, owners = cut_texts(texts, _PIECE_BYTES, marks)
+    lost = np.zeros(len(pieces), np.int64)
+    for start, part in in_parts(pieces):
+        ids = tokenizer.engine.encode(part, Specials(parse=parse))
+        hit = _holds(ids, unknown)
+        rows, suspects = start + np.flatnonzero(hit), _keep_both(part, ids, hit)
+        lost[rows], unsettled = _balance(tokenizer).lost(*suspects)
+        if unsettled.any():
+            spans = batch_spans(tokenizer, *_keep_both(*suspects, unsettled), parse_special=parse)
+            lost[rows[unsettled]] = _unknown_characters(spans, unknown)
+    totals: Counts = sum_by(owners, [lost], len(texts))[0]
+    return totals
+
+
+@per_tokenizer
+def _balance(tokenizer: Tokenizer) -> Balance:
+    return Balance(tokenizer.vocabulary)
+
+
+def _holds(ids: Ragged, token: int | None) -> Mask:
     if token is None:
-        return np.zeros(0, np.int64)
-    return np.flatnonzero(count_positions(np.flatnonzero(ids.ids == token), ids.offsets))
+        return np.zeros(len(ids), np.bool_)
+    return count_true(ids.ids == token, ids.offsets) > 0
+
+
+def _keep_both(texts: TextBatch, ids: Ragged, wanted: Mask) -> tuple[TextBatch, Ragged]:
+    lengths = ids.lengths
+    kept = Ragged(ids.ids[np.repeat(wanted, lengths)], offsets_from(lengths[wanted]))
+    return _keep(texts, wanted), kept
 
 
 def _keep(texts: TextBatch, wanted: Mask) -> TextBatch:
@@ -66,12 +89,14 @@ def _keep(texts: TextBatch, wanted: Mask) -> TextBatch:
     return TextBatch(texts.data[np.repeat(wanted, lengths)], offsets_from(lengths[wanted]))
 
 
-@lru_cache(maxsize=16)
-def _clause_marks(tokenizer: Tokenizer) -> str:
-    """The marks that end a word for this tokenizer, which gives cuts in text without spaces."""
-    rewriter = Rewriter(tokenizer.spec)
-    if not UnknownRules(rewriter, has_space=True).whole_words:
+@per_tokenizer
+def _clause_marks(tokenizer: Tokenizer) -> str | None:
+    """The marks that end a word as a space does, or None if not even a space ends one."""
+    rules = UnknownRules(Rewriter(tokenizer.spec), has_space=True)
+    if not rules.whole_words:
         return CLAUSE_MARKS
+    if rules.words_hold_spaces:
+        return None
     splitter = stage_engine(tokenizer.spec.normalizers, tokenizer.spec.splitters)
     return "".join(
         mark
@@ -83,12 +108,8 @@ def _clause_marks(tokenizer: Tokenizer) -> str:
 
 def round_trips(tokenizer: Tokenizer, texts: TextBatch, ids: Ragged) -> Counts:
     """For each text, 1 if its ids decode to exactly that text."""
-    decoded = tokenizer.engine.decode_batch(ids)
-    same_size = decoded.lengths == texts.lengths
-    own, back = _keep(texts, same_size), _keep(decoded, same_size)
-    same: Counts = same_size.astype(np.int64)
-    same[same_size] = count_true(own.data != back.data, own.offsets) == 0
-    return same
+    decoded = map(str.encode, tokenizer.engine.decode_texts(ids))
+    return np.fromiter(map(bytes.__eq__, decoded, texts.to_bytes()), np.int64, len(texts))
 
 
 def changes_text(tokenizer: Tokenizer, texts: TextBatch, parse: bool) -> bool:

@@ -12,8 +12,8 @@ from tokwright.batch import Counts, Ragged, TextBatch
 from tokwright.corpus.documents import DocumentBatch
 from tokwright.engines.engine import Specials
 from tokwright.errors import TokwrightError
-from tokwright.evaluation.boundaries import Units
-from tokwright.evaluation.cutting import PART_BYTES, cut_texts, in_parts
+from tokwright.evaluation.boundaries import Edges, Units
+from tokwright.evaluation.cutting import LONGEST_WHOLE_BYTES, PART_BYTES, cut_texts, in_parts
 from tokwright.evaluation.grouping import Grouped
 from tokwright.evaluation.losses import lost_characters, round_trips
 from tokwright.evaluation.sums import Cells, count_pairs, sum_by
@@ -31,7 +31,6 @@ _OPENING_CHARACTERS = 120
 SAMPLED = 100
 """The openings of this many documents tell whether a tokenizer changes text."""
 _SAMPLED_CHARACTERS = 500
-LONGEST_WHOLE_BYTES = 4 << 20
 _SPAN_METRICS = {"continued_word_rate", "character_split_rate", "digit_boundary_f1"}
 
 
@@ -156,18 +155,15 @@ def _text_against_tokens(
 
 def _cuts(tokenizer: Tokenizer, units: Units, ids: Ragged, settings: Settings) -> Sums:
     """Where the tokens cut words, characters and numbers."""
-    spans = batch_spans(tokenizer, units.texts, ids, parse_special=settings.specials.parse)
-    begin, end = spans.byte_begin, spans.byte_end
-    if not (has_text := end > begin).all():
-        begin, end = begin[has_text], end[has_text]
+    edges = Edges(batch_spans(tokenizer, units.texts, ids, parse_special=settings.specials.parse))
     counts = {}
     if "continued_word_rate" in settings.metrics:
-        counts["continued_words"] = units.continued_words(begin, end)
+        counts["continued_words"] = units.continued_words(edges)
     if "character_split_rate" in settings.metrics:
         counts["wide_characters"] = units.wide_characters()
-        counts["split_characters"] = units.split_characters(begin, end)
+        counts["split_characters"] = units.split_characters(edges)
     if "digit_boundary_f1" in settings.metrics:
-        counts |= units.digit_cuts(begin, end)
+        counts |= units.digit_cuts(edges)
     return counts
 
 

@@ -55,11 +55,6 @@ def count_true(mask: Mask, offsets: Offsets) -> Counts:
     return np.diff(before)
 
 
-def count_positions(positions: NDArray[np.integer], offsets: Offsets) -> Counts:
-    """How many of some ascending positions fall in each stretch."""
-    return np.diff(np.searchsorted(positions, offsets))
-
-
 def text_counts(batch: TextBatch) -> Counts:
     """Three rows, by text: characters, words, and characters of scripts without spaces."""
     data, offsets = batch.data, batch.offsets

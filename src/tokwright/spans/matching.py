@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 
 from tokwright.batch import Bytes, Offsets, Ragged, TextBatch, offsets_from
-from tokwright.models import Ranks
 from tokwright.spans.pairing import UNKNOWN, Pairing, Solid, UnknownRules
 from tokwright.spans.rewriting import Rewriter
 from tokwright.vocabulary import Vocabulary
@@ -34,13 +33,19 @@ class Matcher:
         self._marks = [chr(point).encode() for point in self.rewriter.marks]
         self._lengths = vocabulary.table.lengths
         self._trims = getattr(self.spec.model, "remove_extra_whitespaces", False)
+        self._never_adds = (
+            self.spec.byte_level
+            and not (self.spec.normalizers or self._marks or self.spec.unk_id is not None)
+            and not any(step.get("add_prefix_space") for step in self.spec.splitters)
+        )
+        """Whether tokens hold only the text's own bytes, so that equal lengths mean all of them."""
 
     def exact_edges(self, texts: TextBatch, ids: Ragged) -> Offsets | None:
         """The edges between the tokens, if their bytes are the texts' own."""
-        edges = offsets_from(self._lengths[ids.ids])
+        edges = offsets_from(self._lengths.take(ids.ids))
         if self._trims or not np.array_equal(edges[ids.offsets], texts.offsets):
             return None
-        if isinstance(self.spec.model, Ranks) and not self.spec.normalizers:
+        if self._never_adds:
             return edges
         same = np.array_equal(self.vocabulary.table.take(ids.ids).data, texts.data)
         return edges if same else None

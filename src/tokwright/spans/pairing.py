@@ -46,19 +46,26 @@ class UnknownRules:
         self.covers_spaces = bool(spelling) and not has_space and self._splitter.split(" ") != []
         """True if a space reaches the model and is unknown to it."""
         self.crosses_words = self.covers_spaces or getattr(model, "algorithm", "") == "word"
+        two_words = stage_engine(spec.normalizers, ()).normalize("a a") if self.whole_words else ""
+        self.words_hold_spaces = len(self._splitter.split(two_words)) == 1
+        """True if an unknown word runs on over spaces, since the splitter does not cut there."""
+        # In the rewritten text, a space also stands for whatever the splitter drops.
+        self._ends_at_space = rewriter.drops or not self.words_hold_spaces
 
     def unit_size(self, lead: int) -> int:
         """The size of the model's smallest unit, a byte or a character, given its first byte."""
         return 1 if self._byte_level else 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
 
     def word_size(self, text: bytes, begin: int, limit: int) -> int:
-        """The size of the splitter's word that starts at `begin`, up to its first space."""
+        """The solid bytes of the splitter's word that starts at `begin`."""
         reach = 4 * _LOOK_AHEAD
         while True:
-            window, space, _ = text[begin : min(begin + reach, limit)].partition(b" ")
+            window, space = text[begin : min(begin + reach, limit)], b""
+            if self._ends_at_space:
+                window, space, _ = window.partition(b" ")
             size = self._first_word_size(window) if self._spec.splitters else len(window)
             if space or begin + reach >= limit or size < len(window) - _LOOK_AHEAD:
-                return size
+                return size - window.count(b" ", 0, size)
             reach *= 4
 
     def _find_first_word_size(self, window: bytes) -> int:
