@@ -55,8 +55,17 @@ def test_overlaps_and_ties_go_as_in_the_plain_algorithm(counts, wanted):
     assert listed(learn(counts, wanted)) == naive(counts, wanted)
 
 
-@pytest.mark.parametrize(("name", "value"), [("_ROOM", 1.0), ("_SYMBOLS_PER_MERGE_AND_COUNT", 1)])
-def test_closing_up_and_rebuilding_the_index_change_nothing(monkeypatch, name, value):
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("_ROOM", 1.0),
+        ("_SYMBOLS_PER_MERGE_AND_COUNT", 1),
+        ("_PAIRS_PER_MERGE", 0),
+        ("_FEW_TOKENS", 0),
+    ],
+)
+def test_how_the_index_is_built_and_renewed_changes_nothing(monkeypatch, name, value):
+    monkeypatch.setattr(merging, "_ROWS_AT_ONCE", 1)
     chance = random.Random(1)
     counts = {"".join(chance.choices("aabc", k=60)): chance.choice([1, 50]) for _ in range(80)}
     monkeypatch.setattr(merging, name, value)

@@ -24,7 +24,7 @@ from tokwright.tokenizer import redo_on_mismatch
 from tokwright.training.intake import Intake
 from tokwright.training.merging import Alphabet, learn_merges
 from tokwright.training.statistics import running
-from tokwright.training.word_table import code_points
+from tokwright.training.text_tables import code_points
 from tokwright.vocabulary import Vocabulary
 
 _WORDS = r" ?[\p{L}\p{M}]+| ?[^\s\p{L}\p{M}\p{N}]+|\p{N}|\s"

@@ -13,76 +13,89 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.engines.fast.intrinsics import prefetch
+from tokwright.engines.fast.intrinsics import folded_product, prefetch
 from tokwright.engines.fast.jit import inlined, kernel, routine
+from tokwright.engines.fast.views import I64, U32, View, unpacker, view_of
 
 GAP = 0
 BLOCK_BITS = 7
 """The words of one block of positions all have the same count."""
 
-KEY, COUNT, BEGIN, END = range(4)
+ROW = 4
+KEY, COUNT, BEGIN, END = range(ROW)
 """The columns of a pair's row. Its key is `left << 32 | right`; zero marks a free row."""
+RIGHT = (1 << 32) - 1
 
 HEAP_SIZE, PAIRS_STORED, POSITIONS_USED = range(3)
 
-_AHEAD = 24
+AHEAD = 24
+"""How many items early a loop asks for the memory that it will read."""
 _MIXER = 0x2545F4914F6CDD1D
 
 Table = NDArray[np.int64]
+Symbols = NDArray[Any]
+"""Of 16 bits where the tokens' numbers fit, else of 32."""
 
 
-class Words(NamedTuple):
-    symbols: NDArray[Any]
-    weights: NDArray[np.int64]
+class Places(NamedTuple):
+    weights: I64
     """The count of the words in each block."""
-    spans: NDArray[np.uint32]
+    spans: U32
     """How many positions each token covers."""
+    lists: U32
+    """The positions of each pair in turn. Place zero is spare."""
 
 
 class Index(NamedTuple):
-    pairs: Table
-    """A hash table with open addressing, never more than half full."""
-    positions: NDArray[np.uint32]
-    heap: Table
-    """Rows of key and count. A count may be out of date, and is then too high."""
-    sizes: NDArray[np.int64]
+    pairs: I64
+    """A hash table of rows with open addressing, never more than half full."""
+    heap: I64
+    """Entries of key and count. A count may be out of date, and is then too high."""
+    sizes: I64
+
+
+_unpack_places, _unpack_index = unpacker(Places), unpacker(Index)
 
 
 @inlined
-def home_of(pairs: Table, key: int) -> int:
-    return ((key ^ key >> 21) * _MIXER >> 32) & (len(pairs) - 1) & 0xFFFFFFFF
+def home_of(pairs: View, key: int) -> int:
+    return folded_product(key, _MIXER) & len(pairs) - ROW
 
 
 @inlined
-def row_of(pairs: Table, key: int) -> int:
-    """The row that holds the key, or the free one where it belongs."""
+def row_of(pairs: View, key: int) -> int:
+    """Where the row that holds the key starts, or the free one where it belongs."""
     row = home_of(pairs, key)
-    while pairs[row, KEY] != key and pairs[row, KEY] != 0:
-        row = (row + 1) & (len(pairs) - 1) & 0xFFFFFFFF
+    while pairs[row + KEY] != key and pairs[row + KEY] != 0:
+        row = row + ROW & len(pairs) - 1
     return row
 
 
 @inlined
-def _precedes(key: int, count: int, other_key: int, other_count: int) -> bool:
+def _precedes(heap: View, at: int, key: int, count: int) -> bool:
     """Of pairs that are equally common, the one of lower numbers goes first, as in tokenizers."""
-    return (count > other_count) | ((count == other_count) & (key < other_key))
+    own = heap[2 * at + COUNT]
+    return (own > count) | ((own == count) & (heap[2 * at + KEY] < key))
+
+
+@inlined
+def _put(heap: View, at: int, key: int, count: int) -> None:
+    heap[2 * at + KEY], heap[2 * at + COUNT] = key, count
 
 
 @routine
-def sink(heap: Table, size: int, key: int, count: int) -> None:
+def sink(heap: View, size: int, key: int, count: int) -> None:
     """Put an entry in the place of the heap's first."""
     at = 0
     while 2 * at + 1 < size:
         child = 2 * at + 1
         other = min(child + 1, size - 1)
-        child += _precedes(
-            heap[other, KEY], heap[other, COUNT], heap[child, KEY], heap[child, COUNT]
-        )
-        if _precedes(key, count, heap[child, KEY], heap[child, COUNT]):
+        child += _precedes(heap, other, heap[2 * child + KEY], heap[2 * child + COUNT])
+        if not _precedes(heap, child, key, count):
             break
-        heap[at, KEY], heap[at, COUNT] = heap[child, KEY], heap[child, COUNT]
+        _put(heap, at, heap[2 * child + KEY], heap[2 * child + COUNT])
         at = child
-    heap[at, KEY], heap[at, COUNT] = key, count
+    _put(heap, at, key, count)
 
 
 @inlined
@@ -90,88 +103,59 @@ def store(index: Index, key: int, count: int, begin: int, end: int) -> None:
     """Enter a new pair in the table and the heap."""
     pairs, heap = index.pairs, index.heap
     row = row_of(pairs, key)
-    pairs[row, KEY], pairs[row, COUNT], pairs[row, BEGIN], pairs[row, END] = key, count, begin, end
+    pairs[row + KEY], pairs[row + COUNT] = key, count
+    pairs[row + BEGIN], pairs[row + END] = begin, end
     at = index.sizes[HEAP_SIZE]
     index.sizes[HEAP_SIZE] += 1
     index.sizes[PAIRS_STORED] += 1
     while at > 0:
-        parent = (at - 1) >> 1
-        if not _precedes(key, count, heap[parent, KEY], heap[parent, COUNT]):
+        parent = at - 1 >> 1
+        if _precedes(heap, parent, key, count):
             break
-        heap[at, KEY], heap[at, COUNT] = heap[parent, KEY], heap[parent, COUNT]
+        _put(heap, at, heap[2 * parent + KEY], heap[2 * parent + COUNT])
         at = parent
-    heap[at, KEY], heap[at, COUNT] = key, count
+    _put(heap, at, key, count)
 
 
 @kernel
-def store_all(index: Index, rows: Table) -> None:
-    for at in range(len(rows)):
-        store(index, rows[at, KEY], rows[at, COUNT], rows[at, BEGIN], rows[at, END])
+def store_all(packed: Table, table: Table) -> None:
+    """Enter some rows in a packed `Index`."""
+    index, rows = _unpack_index(packed, 0), view_of(table)
+    for at in range(0, len(rows), ROW):
+        coming = min(at + AHEAD * ROW, len(rows) - ROW)
+        prefetch(index.pairs, home_of(index.pairs, rows[coming + KEY]))
+        store(index, rows[at + KEY], rows[at + COUNT], rows[at + BEGIN], rows[at + END])
+
+
+@inlined
+def position_at(places: Places, symbols: View, at: int, end: int) -> int:
+    """An item of a list that ends at `end`. The symbols of a later one are sent for."""
+    prefetch(symbols, places.lists[min(at + AHEAD, end - 1)])
+    return places.lists[at]
 
 
 @routine
-def keep_current(
-    words: Words, positions: NDArray[np.uint32], key: int, begin: int, end: int, to: int
-) -> int:
+def keep_current(places: Places, symbols: View, key: int, begin: int, end: int, to: int) -> int:
     """Copy those of the positions where the pair still stands to `to`, and return their end."""
-    symbols, left, right = words.symbols, key >> 32, key & 0xFFFFFFFF
-    span = np.int64(words.spans[left])
-    for at in range(begin, min(begin + _AHEAD, end)):
-        prefetch(symbols, np.int64(positions[at]))
+    left, right = key >> 32, key & RIGHT
+    span = places.spans[left]
+    for at in range(begin, min(begin + AHEAD, end)):
+        prefetch(symbols, places.lists[at])
     for at in range(begin, end):
-        prefetch(symbols, np.int64(positions[np.uint64(min(at + _AHEAD, end - 1))]))
-        position = np.int64(positions[np.uint64(at)])
-        positions[np.uint64(to)] = position
+        places.lists[to] = position = position_at(places, symbols, at, end)
         to += (symbols[position] == left) & (symbols[position + span] == right)
     return to
 
 
 @kernel
-def compact(words: Words, positions: NDArray[np.uint32], rows: Table) -> int:
+def compact(packed: Table, array: Symbols, table: Table) -> int:
     """Close up the lists of these pairs, which are in the order of their lists."""
-    used = np.int64(1)
-    for at in range(len(rows)):
-        begin, end = rows[at, BEGIN], rows[at, END]
-        rows[at, BEGIN] = used
-        used = rows[at, END] = keep_current(words, positions, rows[at, KEY], begin, end, used)
+    places, symbols, rows = _unpack_places(packed, 0), view_of(array), view_of(table)
+    used = 1
+    for at in range(0, len(rows), ROW):
+        begin, rows[at + BEGIN] = rows[at + BEGIN], used
+        used = keep_current(
+            places, symbols, rows[at + KEY], begin, rows[at + END], rows[at + BEGIN]
+        )
+        rows[at + END] = used
     return used
-
-
-@inlined
-def _step(words: Words, position: int, fresh: bool) -> int:
-    """The next token's position. Before any merge, that need not wait for a read."""
-    return position + (1 if fresh else np.int64(words.spans[words.symbols[np.uint64(position)]]))
-
-
-@kernel
-def count_pairs(words: Words, index: Index, position: int, fresh: bool) -> int:
-    """Add up counts, and numbers of positions under `END`, until the table is half full."""
-    symbols, pairs, stored = words.symbols, index.pairs, index.sizes[PAIRS_STORED]
-    while position < len(symbols) - 1 and 2 * stored < len(pairs):
-        following = _step(words, position, fresh)
-        left, right = symbols[np.uint64(position)], symbols[np.uint64(following)]
-        key = np.int64(left) << 32 | np.int64(right)
-        if key != 0:
-            row = row_of(pairs, key)
-            if pairs[row, KEY] == 0:
-                pairs[row, KEY] = key
-                stored += 1
-            pairs[row, COUNT] += words.weights[np.uint64(position) >> np.uint64(BLOCK_BITS)]
-            pairs[row, END] += 1
-        position = following
-    index.sizes[PAIRS_STORED] = stored
-    return position
-
-
-@kernel
-def list_positions(words: Words, index: Index, fresh: bool) -> None:
-    """Fill the lists of the stored pairs, each of which has its `END` at its `BEGIN`."""
-    symbols, pairs, position = words.symbols, index.pairs, 0
-    while position < len(symbols) - 1:
-        following = _step(words, position, fresh)
-        left, right = symbols[np.uint64(position)], symbols[np.uint64(following)]
-        row = row_of(pairs, np.int64(left) << 32 | np.int64(right))
-        if pairs[row, KEY] != 0:
-            index.positions[np.uint64(pairs[row, END])] = position
-            pairs[row, END] += 1
-        position = following

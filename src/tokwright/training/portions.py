@@ -9,10 +9,9 @@ from tokwright.corpus.documents import DocumentBatch
 from tokwright.engines.words import WordCounter
 from tokwright.spec import SPACE_MARK, Spec
 from tokwright.tokenizer import Tokenizer
-from tokwright.training.fingerprints import Fingerprints, draws, fingerprints
-from tokwright.training.sampling import Candidates, Sample, select
+from tokwright.training.sampling import Candidates, Sample, draws
 from tokwright.training.selection import Selection
-from tokwright.training.word_table import Counted
+from tokwright.training.text_tables import Counted, Fingerprints, fingerprints, select
 
 Goal = Spec | Tokenizer | None
 """What is wanted of a corpus: a Spec's words, a tokenizer's use of each id, or the text itself."""

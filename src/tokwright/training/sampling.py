@@ -1,32 +1,30 @@
-"""A sample of documents that does not depend on how the corpus was cut into batches."""
+"""Seeded choices of documents.
 
+A choice that depends only on a text's fingerprint and the seed is the same on any number of
+threads or machines, wherever the batches were cut.
+"""
+
+import hashlib
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Bytes, Offsets, TextBatch, offsets_from
-from tokwright.engines.fast.jit import kernel
-from tokwright.training.fingerprints import Draws, read_only
+from tokwright.batch import TextBatch
+from tokwright.training.text_tables import Fingerprints, select
+
+Draws = NDArray[np.float64]
+
+_MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
-@kernel
-def _copy_texts(data: Bytes, starts: Offsets, offsets: Offsets, copied: Bytes) -> None:
-    for text in range(len(starts)):
-        start, to = np.uint64(starts[text]), np.uint64(offsets[text])
-        for at in range(np.uint64(offsets[text + 1]) - to):
-            copied[to + at] = data[start + at]
-
-
-def select(texts: TextBatch, chosen: NDArray[np.bool_]) -> TextBatch:
-    """The chosen texts, in order. All of them are not copied."""
-    if chosen.all():
-        return texts
-    starts = texts.offsets[:-1][chosen]
-    offsets = offsets_from(texts.offsets[1:][chosen] - starts)
-    data = np.empty(offsets[-1], np.uint8)
-    _copy_texts(read_only(texts.data), starts, offsets, data)
-    return TextBatch(data, offsets)
+def draws(keys: Fingerprints, seed: int, purpose: str) -> Draws:
+    """An even draw from [0, 1) for each key, independent of those for other purposes."""
+    salt = hashlib.sha256(f"{seed} {purpose}".encode()).digest()[:8]
+    mixed = keys ^ np.uint64(int.from_bytes(salt, "little"))
+    for mixer in _MIXERS:
+        mixed = (mixed ^ mixed >> np.uint64(30)) * mixer
+    return (mixed >> np.uint64(11)) / float(1 << 53)
 
 
 class Candidates(NamedTuple):

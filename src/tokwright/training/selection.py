@@ -14,7 +14,8 @@ from tokwright.batch import Counts, TextBatch
 from tokwright.corpus.documents import DocumentBatch
 from tokwright.corpus.reader import Corpus, CorpusLike, as_corpus
 from tokwright.errors import TokwrightError
-from tokwright.training.fingerprints import Draws, Fingerprints, draws, fingerprints
+from tokwright.training.sampling import Draws, draws
+from tokwright.training.text_tables import Fingerprints, fingerprints
 
 MIN_MEMORY = 1_000_000
 MAX_WEIGHT = 1000

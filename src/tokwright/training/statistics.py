@@ -20,6 +20,8 @@ Total = TypeVar("Total", int, Counts)
 
 _COMMON_TOKENS = 20
 _LONGEST_TOKENS = 10
+_COLD = 4
+"""A reference that has met no word yet is about this many times slower than in a long job."""
 
 
 def _size(sample: Sequence[TextBatch]) -> int:
@@ -54,7 +56,7 @@ def longest_tokens(tokenizer: Tokenizer) -> list[str]:
 
 def measure(tokenizer: Tokenizer, sample: Sequence[TextBatch], threads: int | None) -> Statistics:
     spec, size, documents = tokenizer.spec, _size(sample), sum(map(len, sample))
-    tokenizer.engine.expect(size)
+    tokenizer.engine.expect(_COLD * size)
     used = _sum(lambda batch: usage(tokenizer, batch), sample, threads, np.zeros(spec.size, int))
     tokens, unknown = int(used.sum()), 0 if spec.unk_id is None else int(used[spec.unk_id])
     characters = sum(int(np.count_nonzero(batch.data.view(np.int8) >= -64)) for batch in sample)
@@ -89,7 +91,7 @@ def count_differences(
 ) -> int:
     """The number of documents to which two tokenizers give different ids."""
     for tokenizer in (first, second):
-        tokenizer.engine.expect(_size(sample))
+        tokenizer.engine.expect(_COLD * _size(sample))
     return _sum(
         lambda batch: int(differs(first.engine, second.engine, batch).sum()), sample, threads, 0
     )

@@ -14,7 +14,7 @@ from tokwright.training.intake import Intake
 from tokwright.training.merging import Alphabet, Merges, learn_merges
 from tokwright.training.renumbering import with_model
 from tokwright.training.report import CurvePoint
-from tokwright.training.word_table import code_points
+from tokwright.training.text_tables import code_points
 
 _CURVE_POINTS = 24
 
@@ -98,7 +98,7 @@ def learn_wordpiece(blank: Spec, design: Design, intake: Intake) -> list[Spec]:
     first = len({*added, *letters})
     kind = f"entries for {len(characters):,} characters (as x and as {prefix}x)"
     check_room(min(design.vocab_size), len(added), first - len(added), kind)
-    numbers = np.cumsum(seen) - 1
+    numbers = np.cumsum(seen[: points.max(initial=0) + 1], dtype=np.int32) - 1
     texts = [character.encode() for character in characters] * 2
     merges = learn_merges(
         points,
