@@ -38,7 +38,8 @@ CONTESTS = {
 PARTS = (*CONTESTS, "extend")
 _USUAL_PARTS = [part for part in PARTS if part != "merges"]
 _HELD_OUT_EVERY = 20
-_WARM_UP_BYTES = 500_000
+_WARM_UP_BYTES = 1_200_000
+"""Enough for the fast engine to be loaded."""
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,17 @@ from pathlib import Path
 
 END = "<|endoftext|>"
 MIN_FREQUENCY = 2
+_LEAST_SECONDS = 1.2
+"""A quicker training is repeated, and the best run counts."""
 
 
 def with_tokwright(algorithm: str, size: int, text: Path, out: Path) -> None:
     import tokwright
 
     family = "gpt2" if algorithm == "bpe" else None  # gigabpe has no other byte-level split.
-    tokwright.train(algorithm, text, out, vocab_size=size, family=family, force=True)
+    # With a new name, the report's figures cannot use tables that an earlier run stored.
+    role = {"pad" if algorithm == "wordpiece" else "eos": f"<|{time.time_ns()}|>"}
+    tokwright.train(algorithm, text, out, vocab_size=size, family=family, force=True, **role)
 
 
 def with_gigabpe(algorithm: str, size: int, text: Path, out: Path) -> None:
@@ -84,9 +88,12 @@ def main(library: str, algorithm: str, size: str, text: str, out: str) -> None:
         train(algorithm, int(size), Path(text).with_name("warm-up.txt"), Path(out))
     else:
         import_module(library)
-    start, cpu_start = time.perf_counter(), time.process_time()
-    train(algorithm, int(size), Path(text), Path(out))
-    print(time.perf_counter() - start, time.process_time() - cpu_start)
+    runs: list[tuple[float, float]] = []
+    while sum(seconds for seconds, _ in runs) < _LEAST_SECONDS:
+        start, cpu_start = time.perf_counter(), time.process_time()
+        train(algorithm, int(size), Path(text), Path(out))
+        runs.append((time.perf_counter() - start, time.process_time() - cpu_start))
+    print(*min(runs))
 
 
 if __name__ == "__main__":

@@ -18,14 +18,20 @@ Out = Annotated[
 ]
 MinFrequency = Annotated[
     int | None,
-    Option("--min-frequency", "--min_frequency", help="Merge no rarer pair. Default: 2."),
+    Option(
+        "--min-frequency",
+        "--min_frequency",
+        metavar="N",
+        help="Merge only pairs that occur at least N times. Default: 2.",
+    ),
 ]
 MaxTokenLength = Annotated[
     int | None,
     Option(metavar="N", help="Keep tokens below N bytes, or characters if not byte-level."),
 ]
 SpecialTokens = Annotated[
-    list[str] | None, Option("--special-token", metavar="TOKEN", help="Add one. Can be repeated.")
+    list[str] | None,
+    Option("--special-token", metavar="TOKEN", help="Add a special token. Can be repeated."),
 ]
 
 
@@ -36,6 +42,8 @@ def _role(what: str) -> Any:
 @dataclass(frozen=True)
 class RunOptions:
     """Which documents count and how much, and where the work is done."""
+
+    HEADING = "Sampling options"
 
     weight: Annotated[
         list[str] | None,
@@ -92,7 +100,7 @@ class DesignOptions:
     family: Annotated[str | None, Option(metavar="NAME", help="Split as this family does.")] = None
     pattern: Annotated[str | None, Option(metavar="REGEX", help="Split by this pattern.")] = None
     like: Annotated[
-        str | None, Option(metavar="TOK", help="Take this one's pipeline and special tokens.")
+        str | None, Option(metavar="TOK", help="Copy the pipeline and special tokens of TOK.")
     ] = None
     sentencepiece: Annotated[
         bool, Option("--sentencepiece", help="Train BPE with the sentencepiece library.")
@@ -101,7 +109,7 @@ class DesignOptions:
         float | None,
         Option(help="SentencePiece spells the rarest characters as bytes. Default: 0.9995."),
     ] = None
-    reserved: Annotated[int, Option(metavar="N", help="Special tokens to keep for later.")] = 0
+    reserved: Annotated[int, Option(metavar="N", help="Add N spare special tokens.")] = 0
     bos: Annotated[str | None, _role("opening")] = None
     eos: Annotated[str | None, _role("closing")] = None
     pad: Annotated[str | None, _role("padding")] = None
@@ -110,7 +118,9 @@ class DesignOptions:
 
 @with_groups
 def train_command(
-    algorithm: Annotated[str, Argument(metavar="bpe|wordpiece|unigram")],
+    algorithm: Annotated[
+        str, Argument(metavar="bpe|wordpiece|unigram", help="The kind of tokenizer.")
+    ],
     corpus_options: CorpusOptions,
     out: Out,
     design: DesignOptions,
