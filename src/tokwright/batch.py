@@ -17,12 +17,21 @@ Ids = NDArray[np.uint32]
 Offsets = NDArray[np.int64]
 Counts = NDArray[np.int64]
 
+_MOST_GROWTH = 32
+
 
 def offsets_from(lengths: Sequence[int] | NDArray[np.integer]) -> Offsets:
     """Where each item starts when items of these lengths lie back to back, and the total."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def extended(ids: Ids, used: int, size: int) -> Ids:
+    """A longer array that starts alike. The rest takes no memory until it is written."""
+    longer = np.empty(size, np.uint32)
+    longer[:used] = ids[:used]
+    return longer
 
 
 def not_unicode(error: UnicodeEncodeError) -> TokwrightError:
@@ -108,12 +117,19 @@ class Ragged:
         return cls(np.fromiter(chain.from_iterable(rows), np.uint32, offsets[-1]), offsets)
 
     @classmethod
-    def concatenate(cls, rows: Iterable[Ragged]) -> Ragged:
-        parts = list(rows)
-        if len(parts) <= 1:
-            return parts[0] if parts else cls.from_lists([])
-        lengths = np.concatenate([part.lengths for part in parts])
-        return cls(np.concatenate([part.ids for part in parts]), offsets_from(lengths))
+    def concatenate(cls, parts: Iterable[Ragged], expected_rows: int = 0) -> Ragged:
+        """Each part is copied as it comes, so that the next one can reuse its memory."""
+        ids, ends, used, rows = np.empty(0, np.uint32), [np.zeros(1, np.int64)], 0, 0
+        for part in parts:
+            needed, rows = used + len(part.ids), rows + len(part)
+            if needed > len(ids):
+                growth = np.clip(1.25 * expected_rows / rows, 2, _MOST_GROWTH)
+                ids = extended(ids, used, int(needed * growth))
+            ids[used:needed] = part.ids
+            ends.append(part.offsets[1:] + used)
+            used = needed
+        ids.resize(used, refcheck=False)
+        return cls(ids, np.concatenate(ends))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -89,7 +89,9 @@ class Tokenizer:
         if isinstance(texts, Text):
             raise TokwrightError("encode_batch takes many texts. For one, call encode.")
         encode = partial(self.engine.encode, specials=Specials(add_special_tokens, parse_special))
-        return self._map(encode, Ragged.concatenate, texts, encoding, threads)
+        join = partial(Ragged.concatenate, expected_rows=length_hint(texts))
+        ids: Ragged = self._map(encode, join, texts, encoding, threads)
+        return ids
 
     def count(
         self,
@@ -103,13 +105,11 @@ class Tokenizer:
         """The number of tokens in one text, or in many."""
         specials = Specials(add_special_tokens, parse_special)
         texts = [texts] if isinstance(texts, Text) else texts
-        return self._map(
-            lambda batch: int(self.engine.count(batch, specials).sum()),
-            sum,
-            texts,
-            encoding,
-            threads,
-        )
+
+        def tokens(batch: TextBatch) -> int:
+            return int(self.engine.count(batch, specials).sum())
+
+        return self._map(tokens, lambda counts: sum(counts), texts, encoding, threads)
 
     def decode(self, ids: ArrayLike) -> str:
         """The text of some ids, special tokens included, with no clean-up of spaces."""
@@ -120,7 +120,7 @@ class Tokenizer:
 
         def decode(slab: list[Any]) -> list[str]:
             ids = [np.ravel(row) for row in slab]
-            flat = self._ids(np.concatenate([row for row in ids if len(row)] or [[]]))
+            flat = self._ids(np.concatenate([row for row in ids if len(row)] or [np.zeros(0)]))
             return self.engine.decode_texts(Ragged(flat, offsets_from(list(map(len, ids)))))
 
         return list(chain.from_iterable(ordered_map(decode, slabs(cast(Any, rows)), threads)))

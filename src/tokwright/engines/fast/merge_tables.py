@@ -36,9 +36,8 @@ def add_merges(tables: Arrays, spec: Spec, entries: Entries) -> None:
     set_numbers(tables, unknown=unknown, fuses_unknowns=fuses)
     if isinstance(model, Bpe):
         stand_ins = tables["byte_ids"] if falls_back else np.array([unknown])
-        _add_listed(
-            tables, pairs, model, np.isin(model.merges, stand_ins).any() or unknown in singles.ids
-        )
+        merged = bool(np.isin(model.merges, stand_ins).any())
+        _add_listed(tables, pairs, model, merged or unknown in singles.ids)
     elif isinstance(model, Ranks):
         if len(singles.ids) < 0xF5:
             raise UnsupportedError("it has no token for some bytes")

@@ -29,7 +29,7 @@ from tokwright.engines.patterns.scanner import neighbour_tables, staged_tables
 from tokwright.engines.stored_tables import Arrays, stored_tables
 from tokwright.errors import UnsupportedError
 from tokwright.models import Bpe, Ranks, SentencePiece, Unigram, WordPiece
-from tokwright.spec import Spec
+from tokwright.spec import SPACE_MARK, Spec
 
 
 class Plan:
@@ -91,6 +91,8 @@ def _model_tables(spec: Spec, front: Front) -> Arrays:
     algorithm = model.algorithm if isinstance(model, SentencePiece) else None
     looks_up_whole = isinstance(model, Ranks) or getattr(model, "ignore_merges", False)
     if isinstance(model, WordPiece):
+        if front.marks_spaces and {" ", SPACE_MARK} & set(model.continuing_prefix):
+            raise UnsupportedError("its prefix for the inside of a word holds a space")
         tables = blank_tables(layout.WORDPIECE, len(entries.ids))
         add_wordpiece(tables, spec, model, entries)
     elif isinstance(model, Bpe | Ranks) or algorithm == "bpe":

@@ -3,8 +3,18 @@
 from contextlib import suppress
 from functools import partial
 
-from tokwright.batch import Counts, TextBatch, stretches
-from tokwright.engines.fast.kernels.layout import COUNT, DOCUMENT, POSITION, RESULT, SLOT
+import numpy as np
+
+from tokwright.batch import Counts, TextBatch, offsets_from
+from tokwright.engines.fast.kernels.layout import (
+    COUNT,
+    DOCUMENT,
+    NOTE,
+    POSITION,
+    RESULT,
+    SLOT,
+    STORED,
+)
 from tokwright.engines.fast.plan import Plan
 from tokwright.engines.fast.workspace import Workspace
 from tokwright.errors import UnsupportedError
@@ -40,7 +50,14 @@ class Tally:
 
     def _empty(self, workspace: Workspace) -> None:
         slots = workspace.slots.reshape(-1, SLOT)
-        results, counts = slots[slots[:, RESULT] & POSITION > 0, RESULT:].T
-        positions, offsets = stretches(4 * (results >> 32), results & POSITION)
-        self._parts.append((TextBatch(workspace.stored.view("u1")[positions], offsets), counts))
+        used = np.flatnonzero(slots[:, RESULT] & POSITION)
+        used = used[np.argsort(slots[used, RESULT])]
+        lengths = slots[used, RESULT] & POSITION
+        # Words are stored back to back, each padded to four bytes.
+        stored = workspace.stored[: workspace.state[STORED]].view(np.uint8)
+        padding, is_text = -lengths & 3, np.ones(len(stored), np.bool_)
+        ends = np.cumsum(lengths + padding)
+        for back in (1, 2, 3):
+            is_text[ends[padding >= back] - back] = False
+        self._parts.append((TextBatch(stored[is_text], offsets_from(lengths)), slots[used, NOTE]))
         workspace.forget()

@@ -50,7 +50,7 @@ def add_unigram(
         unknown = float(
             single[model.kinds == PieceKind.NORMAL].min() - np.float32(_UNKNOWN_PENALTY)
         )
-        whole = np.flatnonzero(model.kinds == PieceKind.USER_DEFINED)
+        whole = np.flatnonzero(model.kinds == PieceKind.USER_DEFINED).tolist()
         single[whole] = [0.1 * (len(str(model.pieces[id_]).encode()) - 1) for id_ in whole]
         scores = single.astype(np.float64)
     else:

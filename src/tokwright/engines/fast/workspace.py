@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Bytes, Offsets
+from tokwright.batch import Bytes, Offsets, extended
 from tokwright.engines.fast.intrinsics import WINDOW
 from tokwright.engines.fast.kernels import layout
 from tokwright.engines.fast.kernels.bpe import LONG_WORD
@@ -82,7 +82,7 @@ class Workspace:
             self._hold_pieces(int(self.state[layout.NEEDED]) * 5 // 4)
         elif status == layout.NEEDS_IDS:
             size = max(written + offsets[-1] - offsets[document] + PADDING, 2 * len(self.ids))
-            self.ids = _extended(self.ids, written, size)
+            self.ids = extended(self.ids, written, size)
         elif status == layout.NEEDS_ENDS:
             self.ends = np.empty(2 * len(offsets), np.int64)
         elif status == layout.TABLE_FULL and self.on_full:
@@ -113,7 +113,7 @@ class Workspace:
         if self.state[layout.STORED] > usual + 2 * symbols:
             self.state[layout.STORED] = 0
             self.forget()
-        self.stored = _extended(self.stored, self.state[layout.STORED], usual + 2 * symbols)
+        self.stored = extended(self.stored, self.state[layout.STORED], usual + 2 * symbols)
 
     def _pack(self) -> None:
         shown = {name: getattr(self, name) for name in ("state", "slots", "stored", "ids", "ends")}
@@ -121,9 +121,3 @@ class Workspace:
         self._job = Job(self._lexicon.tables, self._early, self._scanners[-1], self._model, work)
         self._packed = pack(self._job)
         self.oversized = max(len(self.ids), len(self._arrays["text"])) > _LARGE
-
-
-def _extended(ids: NDArray[np.uint32], used: int, size: int) -> NDArray[np.uint32]:
-    extended = np.empty(size, np.uint32)
-    extended[:used] = ids[:used]
-    return extended

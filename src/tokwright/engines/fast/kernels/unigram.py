@@ -159,7 +159,7 @@ def store_paths(model: Model, work: Work, text: View, lanes: int) -> None:
     for lane in range(lanes):
         to, limit = _trace(model, work, text, lane)
         keep(work, work.lanes[PLACE + lane], to, 0)
-        work.slots[work.lanes[PLACE + lane] + NOTE] = np.float64(limit).view(np.int64)
+        work.slots[work.lanes[PLACE + lane] + NOTE] = int(np.float64(limit).view(np.int64))
 
 
 @routine

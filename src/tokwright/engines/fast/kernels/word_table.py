@@ -82,6 +82,8 @@ def find(secrets: View, work: Work, text: View, count: int) -> int:
         place = places[index]
         picked[away] = index
         away += (slots[place] ^ keys[2 * index] | slots[place + 1] ^ keys[2 * index + 1]) != 0
+    for number in range(away):
+        prefetch(slots, places[picked[number]] + 2 * SLOT)
     new = 0
     for number in range(away):
         index = picked[number]
