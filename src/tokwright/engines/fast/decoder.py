@@ -16,7 +16,7 @@ from tokwright.engines.fast.intrinsics import copy_32_bytes
 from tokwright.engines.fast.jit import kernel
 from tokwright.errors import UnsupportedError
 from tokwright.models import PieceKind, Ranks, SentencePiece
-from tokwright.spec import Spec, Step
+from tokwright.spec import SPACE_MARK, Spec, Step
 from tokwright.vocabulary import Vocabulary
 
 _BLOCK = 32
@@ -25,10 +25,10 @@ _ASK = -1
 
 class FastDecoder:
     def __init__(self, spec: Spec, reference: Engine) -> None:
-        if not all(map(_is_tokenwise, spec.decoders)):
-            raise UnsupportedError("its decoder looks at more than one token")
         vocabulary, model = Vocabulary(spec), spec.model
         kinds = [step["type"] for step in spec.decoders]
+        if kinds not in (["ByteLevel"], ["WordPiece"]) and not all(map(_combines, spec.decoders)):
+            raise UnsupportedError("its decoder looks at more than one token")
         self._reference = reference
         self._is_bytes = isinstance(model, Ranks) or kinds == ["ByteLevel"]
         tokens = vocabulary.token_bytes
@@ -38,37 +38,15 @@ class FastDecoder:
             tokens = [
                 token if on else b" " + token for token, on in zip(tokens, joined, strict=True)
             ]
-        self._settles = [bool(token.strip(b" ")) for token in tokens]
-        for id_ in vocabulary.fallback_bytes:
-            self._settles[id_] = False
         table = TextBatch.from_bytes(tokens)
         self._data, self._starts = np.pad(table.data, (0, _BLOCK)), table.offsets[:-1]
         self._lengths = table.lengths.astype(np.int32)
-        self._start = lru_cache(1 << 16)(lambda *ids: reference.decode(np.array(ids, np.uint32)))
-        self._compare(spec, vocabulary.fallback_bytes)
-
-    def _compare(self, spec: Spec, fallback: dict[int, int]) -> None:
-        """Check every entry of the table against the reference."""
-        added = sorted({token.id for token in spec.added_tokens})
-        plain = np.ones(spec.size, np.bool_)
-        plain[[*added, *fallback]] = False
-        if isinstance(spec.model, SentencePiece):
-            unusual = np.isin(spec.model.kinds, (PieceKind.UNKNOWN, PieceKind.CONTROL))
-            self._lengths[np.r_[np.flatnonzero(unusual), added].astype(int)] = _ASK
-        ids = np.flatnonzero(plain & (self._lengths >= 0)).tolist()
-        id_of = {byte: id_ for id_, byte in fallback.items()}
-        spelled = [id_of[byte] for byte in "é".encode() if byte in id_of]
-        if not ids or not self._agrees([*ids, *spelled]):
-            raise UnsupportedError("its decoder is not one that is implemented")
-        for id_ in added:
-            if not self._agrees([ids[-1], id_, ids[-1]]):
-                self._lengths[id_] = _ASK
-        for id_ in np.flatnonzero(self._lengths == _ASK):
+        self._lengths[_misfits(vocabulary, tokens, reference)] = _ASK
+        self._settles = [bool(token.strip(b" ")) for token in tokens]
+        """Whether the start of a text is over after this token."""
+        for id_ in (*vocabulary.fallback_bytes, *np.flatnonzero(self._lengths == _ASK)):
             self._settles[id_] = False
-
-    def _agrees(self, ids: list[int]) -> bool:
-        rows = Ragged.from_lists([ids])
-        return self.decode(rows) == [self._reference.decode(rows.ids)]
+        self._start = lru_cache(1 << 16)(lambda *ids: reference.decode(np.array(ids, np.uint32)))
 
     def decode(self, rows: Ragged) -> list[str]:
         begins = rows.offsets[:-1].copy()
@@ -94,12 +72,42 @@ class FastDecoder:
         return texts
 
 
-def _is_tokenwise(step: Step) -> bool:
+def _misfits(vocabulary: Vocabulary, tokens: list[bytes], reference: Engine) -> list[int]:
+    """Check every token against the reference. Returns the few that only it can decode."""
+    spec, fallback = vocabulary.spec, vocabulary.fallback_bytes
+    added = {token.id for token in spec.added_tokens}
+    misfits: set[int] = set()
+    if isinstance(spec.model, SentencePiece):
+        unusual = np.isin(spec.model.kinds, (PieceKind.UNKNOWN, PieceKind.CONTROL))
+        misfits = {*np.flatnonzero(unusual).tolist(), *added}
+    others = {*added, *misfits, *fallback}
+    ordinary = [id_ for id_ in range(spec.size) if id_ not in others]
+    word = next((id_ for id_ in ordinary if tokens[id_].strip().isalnum()), None)
+    if word is None:
+        raise UnsupportedError("it has no ordinary word to try its decoder on")
+    start = reference.decode(np.array([word], np.uint32))
+
+    def fit(*ids: int) -> bool:
+        text = b"".join(tokens[id_] for id_ in (*ids, word)).decode(errors="replace")
+        return reference.decode(np.array([word, *ids, word], np.uint32)) == start + text
+
+    # A later step may replace a character that byte tokens have spelled.
+    replaced = (step["pattern"]["String"] for step in spec.decoders if step["type"] == "Replace")
+    id_of = {byte: id_ for id_, byte in fallback.items()}
+    tried = [text.encode() for text in ("é", SPACE_MARK, *replaced)]
+    spelled = [id_of[byte] for text in tried if id_of.keys() >= set(text) for byte in text]
+    if not fit(*ordinary, *spelled):
+        raise UnsupportedError("its decoder is not one that is implemented")
+    return [*misfits, *(id_ for id_ in added - misfits if not fit(id_))]
+
+
+def _combines(step: Step) -> bool:
+    """Whether a step treats each token alike, whichever of these steps come before it."""
     if step["type"] == "Replace":
         return len(step["pattern"].get("String", "")) == 1
     if step["type"] == "Strip":
         return bool(step["stop"] == 0 and step["content"] == " ")
-    return step["type"] in ("ByteLevel", "WordPiece", "Metaspace", "ByteFallback", "Fuse")
+    return step["type"] in ("Metaspace", "ByteFallback", "Fuse")
 
 
 @kernel

@@ -23,6 +23,8 @@ from tokwright.formats.sentencepiece_translation import OUTER_SPACE, SPACE_RUN
 from tokwright.models import PieceKind, Ranks, SentencePiece, WordLevel
 from tokwright.spec import HIDDEN, SPACE_MARK, AddedToken, Spec, Step
 
+MAX_STAGES = 16
+
 _MARK = SPACE_MARK.encode()
 _WHITE_SPACE = [chr(point) for point in range(0x3001) if chr(point).isspace() and point >> 2 != 7]
 _PREFIX_RULES = {
@@ -63,6 +65,8 @@ class Front:
         self.stages: list[Stage] = []
         self.dialect: Dialect = "tiktoken" if isinstance(spec.model, Ranks) else "tokenizers"
         self.marks_spaces = self.drops_white_space = False
+        # BERT puts spaces around Han characters only to split there, which the scanner can do.
+        self._isolates_han = False
         self._spec = spec
         tokens = [t for t in spec.added_tokens if t.content and not t.content.startswith(HIDDEN)]
         on_raw_text = isinstance(spec.model, Ranks | SentencePiece)
@@ -136,21 +140,26 @@ class Front:
 
     def _tokenizers(self) -> None:
         spec, splitters = self._spec, list(self._spec.splitters)
-        for step in spec.normalizers:
-            self._normalize(step, last=step is spec.normalizers[-1] and not self._normalized)
+        for number, step in enumerate(spec.normalizers, 1):
+            self._normalize(step, last=number == len(spec.normalizers) and not self._normalized)
         if self._normalized:
             normalize = reference_engine(Spec(WordLevel([], ""), spec.normalizers)).normalize
             mark = SPACE_MARK if self.marks_spaces else " "
-            self._find(
+            tokens = [
                 replace(token, content=normalize(token.content).replace(mark, " "))
                 for token in self._normalized
-            )
+            ]
+            if len({token.content for token in tokens}) < len({token.id for token in tokens}):
+                raise UnsupportedError("two added tokens are the same once they are normalized")
+            self._find(tokens)
         kinds = [step["type"] for step in splitters]
         if kinds[:2] == ["WhitespaceSplit", "Metaspace"] and not self.marks_spaces:
             self._prefix_each_word(splitters[1])
             splitters = [{**splitters[1], "prepend_scheme": "never"}, *splitters[2:]]
-        for step in splitters:
-            self._split(step, first=step is splitters[0], last=step is splitters[-1])
+        if len(splitters) > MAX_STAGES:
+            raise UnsupportedError(f"it has over {MAX_STAGES} split patterns")
+        for number, step in enumerate(splitters, 1):
+            self._split(step, first=number == 1, last=number == len(splitters))
 
     def _normalize(self, step: Step, last: bool) -> None:
         kind, pattern, content = step["type"], step.get("pattern", {}), step.get("content")
@@ -184,9 +193,6 @@ class Front:
             self._trim(_COLLAPSE)
         else:
             raise UnsupportedError(f"its {kind} normalizer is not one that is implemented")
-
-    _isolates_han = False
-    """BERT puts spaces around Han characters only to split there, which the scanner can do."""
 
     def _prefix_each_word(self, metaspace: Step) -> None:
         """Words split at white space, each given a `▁` if it has none: one space between words."""

@@ -15,6 +15,8 @@ from tokwright.engines.patterns.syntax import (
 from tokwright.errors import UnsupportedError
 
 MAX_STEPS = 2_000
+MAX_EFFORT = 2_000_000
+"""The moves that may be looked at in all, which bounds the time that compiling takes."""
 MATCH = 0
 """The step at which the pattern has matched."""
 END = -1
@@ -46,16 +48,21 @@ class Program:
         if can_be_empty(node):
             raise UnsupportedError("its split pattern can match empty text")
         self._sets = sets
+        self._effort = 0
         self._everything = frozenset([END, *range(classes)])
         self._steps = [_Step([])]
         self.start = self._compile(node, MATCH)
         self._moves: dict[tuple[int, int], tuple[int | None, ...]] = {}
 
     def moves(self, step: int, next_class: int) -> tuple[int | None, ...]:
-        """The steps reached by reading a character, best first; a last None is a match before it."""
+        """The steps that a character leads to, best first. A last None is a match before it."""
         if (step, next_class) not in self._moves:
             self._moves[step, next_class] = tuple(self._explore(step, next_class))
-        return self._moves[step, next_class]
+        found = self._moves[step, next_class]
+        self._effort += 1 + len(found)
+        if self._effort > MAX_EFFORT:
+            raise UnsupportedError("its split pattern can be read in too many ways")
+        return found
 
     def is_sure(self, step: int) -> bool:
         """Whether the pattern matches from here, whatever follows."""
@@ -76,6 +83,7 @@ class Program:
     def _explore(self, start: int, next_class: int) -> Iterator[int | None]:
         stack, seen = [start], set()
         while stack:
+            self._effort += 1
             index = stack.pop()
             step = self._steps[index]
             if index == MATCH:

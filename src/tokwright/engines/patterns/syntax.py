@@ -52,14 +52,17 @@ Node = Character | Lookahead | Series | Choice | Repeat
 ANY = Character(r"[\s\S]")
 
 _ESCAPE = re.compile(
-    r"\\(?:[pPx]\{[^}]*\}|x[0-7][0-9a-fA-F]|u[0-9a-fA-F]{4}|[sSdDwWrntfv]|[^0-9A-Za-z<>])"
+    r"\\(?:[pP]\{[^}]*\}|x\{[0-9a-fA-F]{1,6}\}|x[0-7][0-9a-fA-F]|u[0-9a-fA-F]{4}"
+    r"|[sSdDwWrntfv]|[^0-9A-Za-z<>])"
 )
 _CLASS_PART = re.compile(r"\[\^?\]?|\\.|.", re.DOTALL)
 _GROUP = re.compile(r"\((?:\?(?:i?:|[=!])|(?![?*]))")
-_QUANTIFIER = re.compile(r"(?:([?*+])|\{(\d{1,4})(?:(,)(\d{0,4}))?\})([?+]?)")
+_QUANTIFIER = re.compile(r"(?:([?*+])|\{(\d{1,4})(?:(,)(\d{0,4}))?\})([?+]?)", re.ASCII)
 _BOUNDS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
-# Oniguruma lets one character, such as ß or a ligature, match these when case is ignored.
+# Oniguruma lets one character, such as ß or a ligature, match these when case is ignored. It
+# first joins letters that only a plain group or a count of one keeps apart.
 _FOLDS_TO_SEVERAL = re.compile(r"s[st]|f[fil]|[^\x00-\x7f]|[\[\\]", re.IGNORECASE)
+_BETWEEN_LETTERS = re.compile(r"\(\?:|\)|\{[\d,]+\}\??")
 
 
 def parse(pattern: str, dialect: Dialect = "tokenizers") -> Node:
@@ -165,7 +168,7 @@ class _Parser:
             self.refuse("an unclosed group")
         if opening == "(?i:" and self.dialect == "tokenizers":
             letters = re.sub(r"\[[A-Za-z]+\]", "-", self.pattern[start : self.at])
-            if _FOLDS_TO_SEVERAL.search(letters):
+            if _FOLDS_TO_SEVERAL.search(_BETWEEN_LETTERS.sub("", letters)):
                 self.refuse("letters that match a ligature when case is ignored")
         self.at += 1
         if opening in ("(?=", "(?!"):
