@@ -20,10 +20,11 @@ from tokwright.threads import ordered_map, slabs
 from tokwright.vocabulary import Vocabulary
 
 Outcome = TypeVar("Outcome")
-Text = str | bytes
+Text = str | bytes | bytearray | memoryview
 
 _SPECIALS = [[Specials(add, parse) for parse in (False, True)] for add in (False, True)]
 _SAMPLED = 1_000
+_NOT_IDS = "Ids must be whole numbers in one row. For many, call decode_batch."
 
 
 class Tokenizer:
@@ -86,7 +87,7 @@ class Tokenizer:
         threads: int | None = None,
     ) -> Ragged:
         """The ids of many texts, on all cores."""
-        if isinstance(texts, Text):
+        if isinstance(texts, Text) or not isinstance(texts, Iterable):
             raise TokwrightError("encode_batch takes many texts. For one, call encode.")
         encode = partial(self.engine.encode, specials=Specials(add_special_tokens, parse_special))
         join = partial(Ragged.concatenate, expected_rows=length_hint(texts))
@@ -104,12 +105,12 @@ class Tokenizer:
     ) -> int:
         """The number of tokens in one text, or in many."""
         specials = Specials(add_special_tokens, parse_special)
-        texts = [texts] if isinstance(texts, Text) else texts
+        many = texts if isinstance(texts, Iterable) and not isinstance(texts, Text) else [texts]
 
         def tokens(batch: TextBatch) -> int:
             return int(self.engine.count(batch, specials).sum())
 
-        return self._map(tokens, lambda counts: sum(counts), texts, encoding, threads)
+        return self._map(tokens, lambda counts: sum(counts), many, encoding, threads)
 
     def decode(self, ids: ArrayLike) -> str:
         """The text of some ids, special tokens included, with no clean-up of spaces."""
@@ -126,11 +127,13 @@ class Tokenizer:
         return list(chain.from_iterable(ordered_map(decode, slabs(cast(Any, rows)), threads)))
 
     def _ids(self, given: ArrayLike) -> Ids:
-        ids = np.asarray(given)
-        if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iuO"):
-            raise TokwrightError(
-                "Ids must be whole numbers in one row. For many, call decode_batch."
-            )
+        try:
+            ids = np.asarray(given)
+        except ValueError as error:
+            raise TokwrightError(_NOT_IDS) from error
+        huge = ids.dtype == object and all(isinstance(id_, int) for id_ in ids.flat)
+        if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iu" and not huge):
+            raise TokwrightError(_NOT_IDS)
         size = self.vocab_size if self.source else 1 << 32
         if ids.size and (ids.min() < 0 or ids.max() >= size):
             raise TokwrightError(
@@ -167,7 +170,7 @@ class Tokenizer:
 def as_string(text: object, encoding: str) -> str:
     if isinstance(text, str):
         return text
-    if not isinstance(text, bytes | bytearray | memoryview):
+    if not isinstance(text, Text):
         raise TokwrightError(f"A text must be a string or bytes, not {type(text).__name__}.")
     try:
         return str(text, encoding)

@@ -32,7 +32,7 @@ CHECK_EVERY = 8_000_000
 
 _SAMPLE = 1_000
 _CALL = 50
-"""What a call to the reference costs, in bytes."""
+"""What each text costs the reference, in bytes."""
 _BYTES_PER_ID = 2
 
 log = logging.getLogger(__name__)
@@ -53,11 +53,14 @@ class AutomaticEngine(Engine):
         self._decoders: list[FastDecoder | None] = []
         self._seen = self._decoded = 0
         self._unchecked = CHECK_EVERY * (expected >= CHECK_EVERY)
+        self._caught_out = False
         self._lock = Lock()
         if force_fast:
             self._encoder(0, parse_special=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._caught_out:
+            return reference_engine, (self._spec,)
         return type(self), (self._spec, self._forced, max(self._expected, self._seen))
 
     @property
@@ -78,14 +81,14 @@ class AutomaticEngine(Engine):
         return as_batch(texts)
 
     def encode(self, batch: TextBatch, specials: Specials = PLAIN) -> Ragged:
-        if encoder := self._checked_encoder(batch.data.data, specials.parse):
+        if encoder := self._checked_encoder(batch.data.data, specials.parse, len(batch)):
             with suppress(UnsupportedError):
                 ids = encoder.encode(batch)
                 return ids.wrapped(*self._spec.template) if specials.add else ids
         return self.reference.encode(batch, specials)
 
     def count(self, batch: TextBatch, specials: Specials = PLAIN) -> Counts:
-        if encoder := self._checked_encoder(batch.data.data, specials.parse):
+        if encoder := self._checked_encoder(batch.data.data, specials.parse, len(batch)):
             with suppress(UnsupportedError):
                 return encoder.count(batch) + specials.add * sum(map(len, self._spec.template))
         return self.reference.count(batch, specials)
@@ -93,7 +96,7 @@ class AutomaticEngine(Engine):
     def encode_text(self, text: str, specials: Specials = PLAIN) -> Ids:
         try:
             data = text.encode()
-            if encoder := self._checked_encoder(data, specials.parse):
+            if encoder := self._checked_encoder(data, specials.parse, 1):
                 ids = encoder.encode_one(data)
                 if not specials.add:
                     return ids
@@ -112,7 +115,7 @@ class AutomaticEngine(Engine):
         return self.decode_texts(Ragged(ids, np.array([0, len(ids)])))[0]
 
     def decode_texts(self, rows: Ragged) -> list[str]:
-        self._decoded += len(rows.ids) * _BYTES_PER_ID
+        self._decoded += len(rows.ids) * _BYTES_PER_ID + len(rows) * _CALL
         if not self._decoders and is_worth_fast(max(self._decoded, self._expected)):
             from tokwright.engines.fast.decoder import FastDecoder
 
@@ -125,7 +128,7 @@ class AutomaticEngine(Engine):
         return decoder.decode(rows) if decoder else self.reference.decode_texts(rows)
 
     def _encoder(self, size: int, parse_special: bool) -> FastEncoder | None:
-        self._seen += size + _CALL
+        self._seen += size
         if not (self._forced or is_worth_fast(max(self._seen, self._expected))):
             return None
         with self._lock:
@@ -146,8 +149,11 @@ class AutomaticEngine(Engine):
                 f"The fast engine cannot run this tokenizer: {error}. Leave out 'fast:'."
             ) from error
 
-    def _checked_encoder(self, data: bytes | memoryview, parse_special: bool) -> FastEncoder | None:
-        encoder = self._encoders.get(parse_special) or self._encoder(len(data), parse_special)
+    def _checked_encoder(
+        self, data: bytes | memoryview, parse_special: bool, texts: int
+    ) -> FastEncoder | None:
+        size = len(data) + texts * _CALL
+        encoder = self._encoders.get(parse_special) or self._encoder(size, parse_special)
         self._unchecked += len(data)
         if encoder and self._unchecked >= CHECK_EVERY:
             self._unchecked = 0
@@ -161,7 +167,7 @@ class AutomaticEngine(Engine):
         [expected] = self.reference.encode_texts([text], parse_special)
         with suppress(UnsupportedError):
             if encoder.encode_one(text.encode()).tolist() != expected:
-                self._encoders = {False: None, True: None}
+                self._encoders, self._caught_out = {False: None, True: None}, True
                 message = (
                     f"The fast engine and the reference gave different ids for {text!a}. That is "
                     "a bug in tokwright: please report it with this text and the tokenizer."

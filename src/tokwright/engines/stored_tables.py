@@ -1,15 +1,15 @@
 """Tables that take a while to make, kept on disk under a hash of all that they depend on."""
 
 import hashlib
-import io
 import logging
-import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,23 +37,39 @@ def stored_tables(make: Callable[[], Arrays], *inputs: bytes | str) -> Arrays:
     key = hashlib.sha256(_code())
     for part in inputs:
         key.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
-    path = cache_folder() / "tables" / f"{key.hexdigest()[:32]}.npz"
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
-        return dict(np.load(file))
+    path = cache_folder() / "tables" / key.hexdigest()[:32]
+    with suppress(OSError):
+        if arrays := _unpacked(memoryview(path.read_bytes())):
+            return arrays
     arrays = make()
-    packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **arrays)
     try:
-        write_file(path, packed.getvalue(), force=True)
+        write_file(path, _packed(arrays), force=True)
         _make_room(path.parent)
     except (OSError, TokwrightError) as error:
         log.debug("Tables will be made again in the next run: %s", error)
     return arrays
 
 
+def _packed(arrays: Arrays) -> bytes:
+    items = {name: (one.dtype.str, one.shape, one.tobytes()) for name, one in arrays.items()}
+    data = msgspec.msgpack.encode(items)
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def _unpacked(data: memoryview) -> Arrays:
+    """Nothing, if the file is damaged: kernels would believe whatever it says."""
+    if len(data) <= 4 or data[:4] != zlib.crc32(data[4:]).to_bytes(4):
+        return {}
+    items = msgspec.msgpack.decode(data[4:], type=dict[str, tuple[str, list[int], memoryview]])
+    return {
+        name: np.frombuffer(values, dtype).reshape(shape).copy()
+        for name, (dtype, shape, values) in items.items()
+    }
+
+
 def _make_room(folder: Path) -> None:
     total = 0
-    for path in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
+    for path in sorted(folder.glob("[!.]*"), key=lambda path: -path.stat().st_mtime):
         total += path.stat().st_size
         if total > MOST_BYTES:
             path.unlink()

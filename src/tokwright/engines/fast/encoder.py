@@ -18,7 +18,7 @@ class FastEncoder:
         workspace = self._plan.borrow()
         workspace.run(batch.data, batch.offsets, ENCODE)
         offsets = np.concatenate(([0], workspace.ends[: len(batch)]))
-        ids = workspace.ids[: offsets[-1]].copy()
+        ids = workspace.take_ids(offsets[-1])
         self._plan.give_back(workspace)
         return Ragged(ids, offsets)
 
@@ -26,7 +26,7 @@ class FastEncoder:
         workspace = self._plan.borrow()
         workspace.one_text[1] = len(text)
         workspace.run(np.frombuffer(text, np.uint8), workspace.one_text, ENCODE)
-        ids = workspace.ids[: workspace.ends[0]].copy()
+        ids = workspace.take_ids(workspace.ends[0])
         self._plan.give_back(workspace)
         return ids
 

@@ -48,7 +48,7 @@ def kernel(function: Function) -> Function:
     try:
         compiled._cache = _QuickCache(function)
     except RuntimeError:
-        log.debug("No folder can be written, so %s is compiled in each run.", function.__name__)
+        _Compilations.remedy = "To keep it, set TOKWRIGHT_CACHE to a folder that can be written."
     finally:
         numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)
@@ -85,12 +85,13 @@ class _Compilations(event.Listener):  # type: ignore[misc]
     """Says why the first bulk job on a machine pauses, and sets LLVM up for our kernels alone."""
 
     announced = False
+    remedy = "Later runs skip this step."
     depth = 0
 
     def on_start(self, compilation: Any) -> None:
         if self._nest(compilation, 1) and not self.announced:
             self.announced = True
-            log.warning("Compiling the fast engine for this machine. Later runs skip this step.")
+            log.warning("Compiling the fast engine for this machine. %s", self.remedy)
 
     def on_end(self, compilation: Any) -> None:
         self._nest(compilation, -1)

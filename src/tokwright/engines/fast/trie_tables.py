@@ -58,6 +58,10 @@ def add_unigram(
         unknown = scores.min() - _UNKNOWN_PENALTY
     if not np.isfinite(scores).all():
         raise UnsupportedError("a score is not a finite number")
+    cut_out = any(token.id == spec.unk_id for token in spec.added_tokens)
+    spells_unknown = model.byte_fallback and spec.unk_id in entries.ids and not cut_out
+    if isinstance(model, Unigram) and (spells_unknown or unknown > 0):
+        raise UnsupportedError("a run of unknown characters can be taken for something else")
     longest = int(entries.characters.max(initial=1))
     if longest > MATCHES // 2:
         raise UnsupportedError("its entries are too long")

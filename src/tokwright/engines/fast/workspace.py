@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Bytes, Offsets, extended
+from tokwright.batch import Bytes, Ids, Offsets, extended
 from tokwright.engines.fast.intrinsics import WINDOW
 from tokwright.engines.fast.kernels import layout
 from tokwright.engines.fast.kernels.bpe import LONG_WORD
@@ -57,6 +57,13 @@ class Workspace:
         while status != layout.DONE:
             self._provide(status, offsets)
             status = run(self._packed, data, offsets, wanted, True)
+
+    def take_ids(self, count: int) -> Ids:
+        """An oversized workspace gives its array away, as `shrink` will make a new one."""
+        if not self.oversized:
+            return self.ids[:count].copy()
+        self.ids.resize(count, refcheck=False)
+        return self.ids
 
     def forget(self) -> None:
         """Empty the word table. The kernel does that itself when it finds one crowded."""

@@ -21,7 +21,7 @@ its other bytes."""
 
 MAX_CLASSES = 63
 MAX_STEPS = 4_000_000
-MAX_SETS = 400
+MAX_SETS = 100
 _TABLE_SIZE = 0x200000
 
 
