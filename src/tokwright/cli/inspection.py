@@ -21,11 +21,8 @@ from tokwright.cli.options import (
 )
 from tokwright.cli.parameters import Argument, Exit, Option
 from tokwright.errors import TokwrightError, VocabularyError
+from tokwright.outputs import check_free
 from tokwright.reports.terminal.progress import progress_bar
-
-
-def _named(metavar: str, help_: str) -> object:
-    return Option(metavar=metavar, help=help_)
 
 
 @with_groups
@@ -33,12 +30,18 @@ def inspect_command(
     tok: Tok,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The text to look at.")] = None,
     *,
-    file: Annotated[str | None, _named("FILE", "Take the text from a file, or from '-'.")] = None,
-    doc: Annotated[
-        str | None, _named("ID", "Take the text from this document of --corpus.")
+    file: Annotated[
+        str | None, Option(metavar="FILE", help="Take the text from a file, or from '-'.")
     ] = None,
-    span: Annotated[str | None, _named("A:B", "Only characters A up to B of the text.")] = None,
-    stream: Annotated[Path | None, _named("DIR", "Look --doc up in this frozen folder.")] = None,
+    doc: Annotated[
+        str | None, Option(metavar="ID", help="Take the text from this document of --corpus.")
+    ] = None,
+    span: Annotated[
+        str | None, Option(metavar="A:B", help="Only characters A up to B of the text.")
+    ] = None,
+    stream: Annotated[
+        Path | None, Option(metavar="DIR", help="Look --doc up in this frozen folder.")
+    ] = None,
     alongside: Annotated[
         list[str] | None,
         Option("--with", metavar="TOK", help="A tokenizer to show too, or an engine to compare."),
@@ -46,7 +49,9 @@ def inspect_command(
     stages: Annotated[
         bool, Option("--stages", help="Show the text after the normalizer and after splitting.")
     ] = False,
-    out: Annotated[Path | None, _named("DIR", "Write the inspection to this new folder.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the inspection to this new folder.")
+    ] = None,
     reading: CorpusOptions,
     loading: LoadOptions,
     add_special_tokens: AddSpecialTokens = False,
@@ -83,8 +88,6 @@ def inspect_command(
 
 
 def _check_free(html: Path | None, force: bool) -> None:
-    from tokwright.outputs import check_free
-
     if html is not None:
         check_free(html, force)
 
@@ -99,12 +102,18 @@ def _parse_span(span: str) -> tuple[int | None, int | None]:
 def coverage_command(
     toks: Toks,
     *,
-    block: Annotated[str | None, _named("NAME", "A Unicode block, such as Hiragana.")] = None,
-    script: Annotated[str | None, _named("NAME", "A script, such as Cyrillic or Cyrl.")] = None,
+    block: Annotated[
+        str | None, Option(metavar="NAME", help="A Unicode block, such as Hiragana.")
+    ] = None,
+    script: Annotated[
+        str | None, Option(metavar="NAME", help="A script, such as Cyrillic or Cyrl.")
+    ] = None,
     span: Annotated[
         str | None, Option("--range", metavar="A-B", help="Code points, such as U+3040-U+309F.")
     ] = None,
-    by: Annotated[str | None, _named("UNIT", "Summarise by script or by block.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="UNIT", help="Summarise by script or by block.")
+    ] = None,
     listing: Annotated[bool, Option("--list", help="Print the ids of every code point.")] = False,
     top: Annotated[int, Option(min=0, help="How many of a corpus's costliest to name.")] = 20,
     reading: CorpusOptions,
@@ -145,16 +154,25 @@ def audit_command(
         bool, Option("--strict", help="Exit with status 1 on a warning too.")
     ] = False,
     tokens: Annotated[bool, Option("--tokens", help="List the vocabulary instead.")] = False,
-    search: Annotated[str | None, _named("TEXT", "List the entries that hold this text.")] = None,
-    script: Annotated[str | None, _named("NAME", "List the entries in this script.")] = None,
+    search: Annotated[
+        str | None, Option(metavar="TEXT", help="List the entries that hold this text.")
+    ] = None,
+    script: Annotated[
+        str | None, Option(metavar="NAME", help="List the entries in this script.")
+    ] = None,
     kind: Annotated[
         str | None,
-        _named(
-            "KIND", "List one kind: word, number, punctuation, space, mixed, byte, added, special."
+        Option(
+            metavar="KIND",
+            help="List one kind: word, number, punctuation, space, mixed, byte, added, special.",
         ),
     ] = None,
-    min_length: Annotated[int | None, _named("N", "List entries of N characters or more.")] = None,
-    max_length: Annotated[int | None, _named("N", "List entries of N characters or fewer.")] = None,
+    min_length: Annotated[
+        int | None, Option(metavar="N", help="List entries of N characters or more.")
+    ] = None,
+    max_length: Annotated[
+        int | None, Option(metavar="N", help="List entries of N characters or fewer.")
+    ] = None,
     reading: CorpusOptions,
     loading: LoadOptions,
     threads: Threads = None,

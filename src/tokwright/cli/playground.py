@@ -15,7 +15,7 @@ def serve_command(
     ] = None,
     port: Annotated[
         int | None,
-        Option(min=0, max=65535, metavar="N", help="Default: 8377, or else any free port."),
+        Option(min=0, max=65535, metavar="N", help="The port. Default: 8377, or a free one."),
     ] = None,
     open_browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:

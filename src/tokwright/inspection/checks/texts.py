@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from tokwright.batch import TextBatch
-from tokwright.evaluation.boundaries import Units, digit_scheme
+from tokwright.evaluation.boundaries import Edges, Units, digit_scheme
 from tokwright.inspection.checks.subject import Finding, Subject, quote
 from tokwright.spans.spans import batch_spans
 
@@ -100,7 +100,7 @@ def digits(subject: Subject) -> Iterator[Finding]:
         yield Finding("warn", "Some numbers are lost.", [example], "Add the ten digits as entries.")
         return
     spans = batch_spans(subject.tokenizer, texts, ids)
-    cuts = Units(texts).digit_cuts(spans.byte_begin, spans.byte_end)
+    cuts = Units(texts).digit_cuts(Edges(spans))
     scheme = digit_scheme({name: int(counts.sum()) for name, counts in cuts.items()})
     found = _SCHEMES[scheme or "irregular"]
     examples = [f"{number} is cut as {subject.pieces(number)}" for number in ("1234567", "7654321")]

@@ -12,9 +12,15 @@ from tokwright.reports.escaping import printable
 _UNWRAPPED = 10_000
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with status 1, which here says that a check failed."""
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
     """A console for the current stream. Output to a file or a pipe is never wrapped."""
-    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    made = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not made.is_terminal:
         made.width = _UNWRAPPED
     return made
