@@ -33,4 +33,6 @@ def test_lines_of_ids_are_read_as_python_reads_them():
     rows = [[], [0, 7, 10, 99_999_999], [], [10**digits - 1 for digits in range(9)], [12_345_678]]
     for spell in (lambda row: " ".join(map(str, row)) + "\n", lambda row: f"\t{row}\r\n"):
         assert parse_lines("".join(map(spell, rows)).encode()).tolist() == rows
+    long = [[5], list(range(150_000)), [], [6]]
+    assert parse_lines("".join(f"{row}\n" for row in long).encode()).tolist() == long
     assert [parse_lines(line) for line in (b"1 -2\n", b"100000000\n")] == [None, None]

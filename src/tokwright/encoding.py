@@ -133,6 +133,8 @@ def decode_lines(tokenizer: Tokenizer, stream: BufferedIOBase) -> Iterator[list[
     while lines := stream.read1(_ID_BYTES):
         if not lines.endswith(b"\n"):
             lines += stream.readline().removesuffix(b"\n") + b"\n"
+        if b"\r" in lines:
+            lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         rows = parse_lines(lines) if tokenizer.source else None
         if rows is not None and rows.ids.max(initial=0) < tokenizer.vocab_size:
             yield tokenizer.engine.decode_texts(rows)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from io import BytesIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ _TABLE_BITS = 23
 """Ids below this power of two have at most seven digits, so that each fits a word with a space."""
 _STEP = 1 << 18
 _PLAIN = b"0123456789 \t\r\n,[]"
+_DIGITS = re.compile(rb"[0-9]*")
 _ONLY_IDS = re.compile(r"(?:[\s,\[\]]++|[0-9]{1,9}+(?![0-9]))*+")
 
 
@@ -22,13 +24,13 @@ def id_lines(rows: Ragged) -> bytes:
     bits = int(rows.ids.max(initial=0)).bit_length()
     if len(rows.ids) < _FEW_IDS or bits > _TABLE_BITS:
         return "".join(" ".join(map(str, row)) + "\n" for row in rows.tolist()).encode()
-    parts = []
+    text = BytesIO()  # It grows in place, so a long document's line is held once.
     ends = rows.offsets[1:]
     for start in range(0, len(rows.ids), _STEP):
         first = np.searchsorted(ends, start, "right") if start else 0
         last = np.searchsorted(ends, start + _STEP, "right")
-        parts.append(_spelled(rows.ids[start : start + _STEP], ends[first:last] - start, bits))
-    return b"".join(parts)
+        text.write(_spelled(rows.ids[start : start + _STEP], ends[first:last] - start, bits))
+    return text.getvalue()
 
 
 @cache
@@ -63,20 +65,29 @@ def words_at(data: Bytes, starts: Offsets) -> NDArray[np.uint64]:
 
 def parse_lines(lines: bytes) -> Ragged | None:
     """The ids on lines that each end in a newline. None leaves them to `parse_ids`."""
-    if lines.translate(None, _PLAIN):
-        return None
-    data = np.frombuffer(lines, np.uint8)
-    edges = np.flatnonzero(np.diff(data - ord("0") < 10, prepend=False))
-    starts, widths = edges[::2], edges[1::2] - edges[::2]
-    if widths.max(initial=0) > 8:
-        return None
-    # With its last digit in the highest byte, a number is summed by twos, fours and eights.
-    ids = words_at(data, starts) << (64 - 8 * widths).view(np.uint64) & 0x0F0F0F0F0F0F0F0F
-    ids = (ids * 10 + (ids >> 8)) & 0x00FF00FF00FF00FF
-    ids = (ids * 100 + (ids >> 16)) & 0x0000FFFF0000FFFF
-    ids = ids * 10_000 + (ids >> 32)
-    ends = np.searchsorted(starts, np.flatnonzero(data == ord("\n")))
-    return Ragged(ids.astype(np.uint32), np.append(0, ends))
+    ids, ends = [], [np.zeros(1, np.int64)]
+    start = count = 0
+    while start < len(lines):
+        stop = _DIGITS.match(lines, start + _STEP).end() + 1  # type: ignore[union-attr]
+        if (part := lines[start:stop]).translate(None, _PLAIN):
+            return None
+        data = np.frombuffer(part, np.uint8)
+        edges = np.flatnonzero(np.diff(data - ord("0") < 10, prepend=False))
+        starts, widths = edges[::2], edges[1::2] - edges[::2]
+        if widths.max(initial=0) > 8:
+            return None
+        ids.append(_numbers(words_at(data, starts), widths))
+        ends.append(count + np.searchsorted(starts, np.flatnonzero(data == ord("\n"))))
+        start, count = stop, count + len(starts)
+    return Ragged(np.concatenate(ids), np.concatenate(ends))
+
+
+def _numbers(words: NDArray[np.uint64], widths: Offsets) -> Ids:
+    """With its last digit in the highest byte, a number is summed by twos, fours and eights."""
+    digits = words << (64 - 8 * widths).view(np.uint64) & 0x0F0F0F0F0F0F0F0F
+    pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF
+    fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF
+    return np.asarray(fours * 10_000 + (fours >> 32)).astype(np.uint32)
 
 
 def parse_ids(text: str) -> Ids:

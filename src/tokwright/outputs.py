@@ -11,6 +11,8 @@ from tokwright.errors import TokwrightError
 
 StrPath = str | os.PathLike[str]
 
+_unfinished: set[Path] = set()
+
 
 def check_free(path: StrPath, force: bool = False) -> None:
     """Refuse an output that exists. Call this before long work, so that it fails early."""
@@ -18,9 +20,29 @@ def check_free(path: StrPath, force: bool = False) -> None:
         raise TokwrightError(f"{path} already exists. Choose another name, or pass --force.")
 
 
-def _beside(target: Path) -> Path:
+@contextmanager
+def _beside(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
-    return target.parent / f".{target.name[:100]}.{secrets.token_hex(4)}.partial"
+    scratch = target.parent / f".{target.name[:100]}.{secrets.token_hex(4)}.partial"
+    _unfinished.add(scratch)
+    try:
+        yield scratch
+    finally:
+        _discard(scratch)
+
+
+def _discard(scratch: Path) -> None:
+    if scratch.is_dir():
+        shutil.rmtree(scratch, ignore_errors=True)
+    else:
+        scratch.unlink(missing_ok=True)
+    _unfinished.discard(scratch)
+
+
+def discard_unfinished() -> None:
+    """Remove the scratch paths of outputs in progress, for a process that must end at once."""
+    for scratch in list(_unfinished):
+        _discard(scratch)
 
 
 @contextmanager
@@ -30,13 +52,10 @@ def new_file(path: StrPath, force: bool = False) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise TokwrightError(f"{path} is not a regular file. Choose another name.")
-    scratch = _beside(target)
-    try:
+    with _beside(target) as scratch:
         yield scratch
         check_free(path, force)
         scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -47,14 +66,11 @@ def new_folder(path: StrPath, force: bool = False) -> Iterator[Path]:
     """
     check_free(path, force)
     target = Path(path).resolve()
-    scratch = _beside(target)
-    scratch.mkdir()
-    try:
+    with _beside(target) as scratch:
+        scratch.mkdir()
         yield scratch
         check_free(path, force)
         _move_into(scratch, target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _move_into(source: Path, target: Path) -> None:

@@ -98,7 +98,7 @@ def test_ctrl_c_stops_a_job_that_is_inside_one_long_document(gpt2):
 
 
 def test_many_lines_of_ids_decode_up_to_the_first_bad_one(cli, gpt2):
-    lines = b"\xef\xbb\xbf" + b"31373 995\r\n" * 2 + b" " * 300_000 + b"31373\n" * 60_000
+    lines = b"\xef\xbb\xbf" + b"31373 995\r31373 995\r\n" + b" " * 300_000 + b"31373\n" * 60_000
     text = "hello world\n" * 2 + "hello\n" * 60_000
     assert cli("decode", gpt2, "-", stdin=lines[:-1]).out == text
     run = cli("decode", gpt2, "-", stdin=lines + b"50257\n")

@@ -57,7 +57,7 @@ def test_a_bomb_is_refused_before_a_job_works_on_it(saved, suffix, monkeypatch):
     seen = []
     with pytest.raises(TokwrightError, match="decompression bomb"):
         seen.extend(map(len, Corpus(saved(f"a.txt{suffix}", bomb)).batches()))
-    assert sum(seen) < 8 * MEBIBYTE
+    assert seen == []
 
 
 def test_a_bomb_on_standard_input_is_refused(cli, monkeypatch):

@@ -114,7 +114,8 @@ def _decompressed(stored: _Metered, codec: str, size: int, file: CorpusFile) -> 
             held.append(block)
             total += len(block)
             check_expansion(total, stored.given, file.shown)
-            while held and total <= MAX_EXPANSION * stored.given:
+            # The decompressor may not have begun its last sip.
+            while held and total <= MAX_EXPANSION * (stored.given - _SIP):
                 yield held.popleft()
     while held:
         yield held.popleft()

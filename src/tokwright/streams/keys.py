@@ -5,6 +5,7 @@ None depends on the process or on a library's random generator, so streams can b
 
 import hashlib
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tokwright.id_text import words_at
 
 Keys = NDArray[np.uint64]
 
+_WORTH_LOADING = 1_000_000
 _MANY = 2048
 _SHORT_BYTES = 256
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -46,6 +48,12 @@ def name_keys(names: Sequence[str]) -> Keys:
     # The bytes that are left tell a word's place, and zeros at the end from padding.
     np.cumsum(mixed(words ^ mixed(left.view(np.uint64))), out=sums[1:])
     return np.diff(sums[bounds])
+
+
+def expect_digests(count: int) -> None:
+    """Load the kernel for short strings, if this many would repay it."""
+    if count >= _WORTH_LOADING:
+        import_module("tokwright.streams.sha256_kernel")
 
 
 def _digests(data: Bytes, offsets: Offsets) -> bytes:

@@ -1,9 +1,13 @@
+import io
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from tests.corpus.samples import TEXTS, arrow, parquet
 from tokwright import TokwrightError
+from tokwright.corpus import options as limits
+from tokwright.corpus.inputs.arrow_sizes import unpacked_size
 
 WRITERS = pytest.mark.parametrize(("name", "write"), [("a.parquet", parquet), ("a.arrow", arrow)])
 
@@ -26,6 +30,28 @@ def test_one_long_value_in_a_million_rows_is_refused_before_it_is_copied(read, n
     content = write(pa.table({"text": column}), **options if write is parquet else {})
     with pytest.raises(TokwrightError, match="decompression bomb"):
         read(name, content)
+
+
+def packed_arrow(table, new_writer):
+    sink = io.BytesIO()
+    with new_writer(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as out:
+        out.write_table(table, max_chunksize=2)
+    return sink.getvalue()
+
+
+@pytest.mark.parametrize("new_writer", [pa.ipc.new_file, pa.ipc.new_stream])
+@pytest.mark.parametrize("indexed", [False, True])
+def test_arrow_compressed_inside_is_sized_before_it_is_unpacked(
+    read, cli, monkeypatch, new_writer, indexed
+):
+    texts = [letter * 1_000_000 for letter in "abcde"]
+    column = pa.array(texts).dictionary_encode() if indexed else texts
+    content = packed_arrow(pa.table({"text": column}), new_writer)
+    assert 0 < unpacked_size(io.BytesIO(content), new_writer is pa.ipc.new_file) - 5e6 < 200
+    assert read("a.arrow", content) == texts
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 4_000_000)
+    piped = ["--corpus", "-", "--input-format", "arrow"]
+    assert "decompression bomb" in cli("count", "openai-community/gpt2", *piped, stdin=content).err
 
 
 def test_row_groups_with_and_without_repeats(read):

@@ -48,3 +48,13 @@ def test_a_tsv_without_quoting(read):
     with pytest.raises(TokwrightError, match="--input-format raw-tsv"):
         read("a.tsv", content)
     assert read("a.tsv", content, input_format="raw-tsv") == ['"Yes," she said']
+
+
+def test_a_cell_of_many_blocks_is_read_whole_or_refused_by_its_first_line(read, monkeypatch):
+    long = ("a" * 99 + "\n") * 40_000
+    assert read("a.csv", f'text\nfirst\n"{long}"\n{long}') == ["first", long, *long.split()]
+    with pytest.raises(TokwrightError, match="line 3: a quoted cell does not end"):
+        read("a.csv", f'text\nfirst\n"{long}')
+    monkeypatch.setattr("tokwright.corpus.options.MAX_DOCUMENT_BYTES", 2 << 20)
+    with pytest.raises(TokwrightError, match="line 3: a document is longer"):
+        read("a.csv", f'text\nfirst\n"{long}')

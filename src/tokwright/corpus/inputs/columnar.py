@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from io import SEEK_END
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import pyarrow as pa
 from tokwright.batch import TextBatch
 from tokwright.corpus.documents import DocumentBatch, Pending
 from tokwright.corpus.files import CorpusFile
+from tokwright.corpus.inputs.arrow_sizes import unpacked_size
 from tokwright.corpus.opening import explained, is_compressed, local_copy, open_stored, raw_blocks
 from tokwright.corpus.options import BATCH_BYTES, ReadOptions, check_document_size, check_expansion
 from tokwright.corpus.records import (
@@ -34,10 +37,13 @@ def read(
 ) -> Iterator[Pending]:
     """The whole file, or some row groups of a Parquet file, the first of which starts at `row`."""
     with explained(file), _seekable(file) as stream:
+        # A pipe has no size until it has been copied.
+        file = replace(file, stored_size=file.stored_size or stream.seek(0, SEEK_END))
+        stream.seek(0)
         if file.kind == "parquet":
             tables = _parquet_tables(stream, file, options, groups)
         else:
-            tables = _arrow_tables(stream)
+            tables = _arrow_tables(stream, file)
         total = 0
         for table in _joined(tables):
             columns = _columns(table, file, options)
@@ -51,7 +57,7 @@ def read(
 @contextmanager
 def _seekable(file: CorpusFile) -> Iterator[Any]:
     if file.once or is_compressed(file):
-        with local_copy(raw_blocks(file)) as path, pa.OSFile(str(path)) as stream:
+        with local_copy(raw_blocks(file)) as path, path.open("rb") as stream:
             yield stream
     else:
         with open_stored(file) as stream:
@@ -101,8 +107,9 @@ def _only_repeats(group: Any, columns: list[str]) -> bool:
     )
 
 
-def _arrow_tables(stream: Any) -> Iterator[Any]:
+def _arrow_tables(stream: Any, file: CorpusFile) -> Iterator[Any]:
     is_file = stream.read(6) == b"ARROW1"
+    check_expansion(unpacked_size(stream, is_file), file.stored_size, file.shown)
     stream.seek(0)
     settings = pa.ipc.IpcReadOptions(use_threads=False)
     if is_file:

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -10,7 +11,7 @@ from typing import Any
 from tokwright.corpus.documents import Pending
 from tokwright.corpus.files import CorpusFile
 from tokwright.corpus.opening import whole_lines
-from tokwright.corpus.options import MAX_DOCUMENT_BYTES, ReadOptions
+from tokwright.corpus.options import MAX_DOCUMENT_BYTES, ReadOptions, check_document_size
 from tokwright.corpus.records import Fault, find_column, missing_field, row_batches
 from tokwright.errors import TokwrightError
 
@@ -34,19 +35,42 @@ class _Header:
         return [cell.encode(_BYTES).decode(errors="replace") for cell in self.cells]
 
 
+class _Lines:
+    """The lines of each block. The csv module needs four bytes for each byte of an open cell, so
+    blocks that cannot close one are held back, and counted, until another does."""
+
+    def __init__(self, blocks: Iterator[bytes], file: CorpusFile) -> None:
+        self._blocks, self.file = blocks, file
+        self.row_start = 0
+        """The line on which the row that is being read begins."""
+
+    def __iter__(self) -> Iterator[list[str]]:
+        held: deque[bytes] = deque()
+        given = size = 0
+        for block in self._blocks:
+            is_open = 0 < self.row_start <= given
+            size = size + len(block) if held else len(block)
+            held.append(block)
+            if is_open and b'"' not in block:
+                check_document_size(size, f"{self.file.shown}, line {self.row_start}")
+                continue
+            while held:
+                lines = held.popleft().splitlines(keepends=True)
+                given += len(lines)
+                yield [line.decode(_BYTES) for line in lines]
+
+
 def read(blocks: Iterator[bytes], file: CorpusFile, options: ReadOptions) -> Iterator[Pending]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
-    lines = chain.from_iterable(
-        [line.decode(_BYTES) for line in block.splitlines(keepends=True)]
-        for block in whole_lines(blocks, file)
-    )
+    source = _Lines(whole_lines(blocks, file), file)
+    lines = chain.from_iterable(source)
     top = list(islice(lines, _TITLE_LINES))
     if not "".join(top).strip():
         return iter(())
     header = _find_header(top, file, options)
     found = {name: find_column(name, header.names) for name in options.columns}
     places = {name: index for name, index in found.items() if index is not None}
-    rows = _rows(chain(top[header.line :], lines), header, list(places.values()), file)
+    rows = _rows(chain(top[header.line :], lines), header, list(places.values()), source)
     return row_batches(rows, list(places), file, options)
 
 
@@ -85,13 +109,14 @@ def _is_title(lines: list[str], header: _Header, file: CorpusFile) -> bool:
 
 
 def _rows(
-    lines: Iterator[str], header: _Header, wanted: list[int], file: CorpusFile
+    lines: Iterator[str], header: _Header, wanted: list[int], source: _Lines
 ) -> Iterator[tuple[int, list[bytes] | Fault]]:
+    file = source.file
     reader = _reader(lines, header.separator, file, strict=True, skipinitialspace=header.spaced)
     width = len(header.cells)
     least = max(index for index, cell in enumerate(header.cells) if cell) + 1
     while True:
-        line = header.line + reader.line_num + 1
+        line = source.row_start = header.line + reader.line_num + 1
         try:
             row = next(reader)
         except StopIteration:

@@ -9,7 +9,7 @@ from itertools import chain
 from tokwright.corpus.documents import Pending
 from tokwright.corpus.files import CorpusFile
 from tokwright.corpus.inputs import jsonl
-from tokwright.corpus.options import ReadOptions, check_document_size
+from tokwright.corpus.options import MAX_DOCUMENT_BYTES, ReadOptions, check_document_size
 from tokwright.corpus.records import BatchBuilder
 from tokwright.errors import TokwrightError
 
@@ -40,6 +40,7 @@ class _Window:
         self._decoder = codecs.getincrementaldecoder("utf-8")()
         self._parse = json.JSONDecoder().raw_decode
         self._text, self._at, self._line = "", 0, 1
+        self._size = 0
 
     def records(self) -> Iterator[object]:
         while mark := self._peek():
@@ -71,23 +72,30 @@ class _Window:
                 value, end = self._parse(self._text, self._at)
             except json.JSONDecodeError as error:
                 cut = "Unterminated" in error.msg or error.pos + _LONGEST_WORD > len(self._text)
-                if not (cut and self._grow()):
-                    raise self._error(error.msg.removesuffix(" at"), error.pos) from error
+                fault, ahead = error.msg.removesuffix(" at"), error.pos - self._at
             except (ValueError, RecursionError) as error:
                 raise self._error("too deeply nested, or too long a number", self._at) from error
             else:
+                length = end - self._at
                 if end < len(self._text) or not self._grow():
-                    self._at = end
+                    self._at += length
                     return value
+                continue
+            # Not in the handler, where the error would keep a copy of the text.
+            if not (cut and self._grow()):
+                raise self._error(fault, self._at + ahead)
 
     def _grow(self) -> bool:
         """At least double the unparsed text, which keeps the time linear in a record's length."""
-        wanted = len(self._text) - self._at
-        check_document_size(wanted, self._file.shown)
+        if self._at:
+            self._line += self._text.count("\n", 0, self._at)
+            self._text, self._at = self._text[self._at :], 0
+            self._size = len(self._text.encode())
+        check_document_size(self._size, f"{self._file.shown}, line {self._line}")
         data = bytearray()
         for block in self._blocks:
             data += block
-            if len(data) > wanted:
+            if len(data) > min(self._size, MAX_DOCUMENT_BYTES - self._size):
                 break
         try:
             more = self._decoder.decode(data, final=not data)
@@ -97,9 +105,8 @@ class _Window:
                 f"{self._file.shown}, line {line}: this is not UTF-8. "
                 "Name the encoding with --encoding."
             ) from error
-        if data:
-            self._line += self._text.count("\n", 0, self._at)
-            self._text, self._at = self._text[self._at :] + more, 0
+        self._text += more
+        self._size += len(data)
         return bool(data)
 
     def _error(self, fault: str, position: int) -> TokwrightError:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tokwright.batch import Offsets, TextBatch
 from tokwright.corpus.reader import Corpus
+from tokwright.engines.automatic import AutomaticEngine
 from tokwright.engines.engine import Engine
 from tokwright.engines.reference import reference_engine
 from tokwright.streams.checks.pairing import Pairing
@@ -28,10 +29,13 @@ _CANDIDATES = 1000
 
 def check_corpus(stream: Stream, notes: Notes, corpus: Corpus, mapper: Mapper) -> list[StreamCheck]:
     tokenizer, rows = stream.need_tokenizer(), stream.table.rows
-    tokenizer.engine.expect(corpus.size)
+    engine = tokenizer.engine
+    engine.expect(corpus.size)
     summarizer = Summarizer(
-        tokenizer.engine,
-        reference_engine(tokenizer.spec),
+        engine,
+        engine.reference
+        if isinstance(engine, AutomaticEngine)
+        else reference_engine(tokenizer.spec),
         readings(stream),
         tokenizer.vocabulary.is_special,
         stream.frame or Frame(),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tokwright.batch import Offsets, Ragged, offsets_from
 from tokwright.streams.framing import Frame
-from tokwright.streams.keys import digest_keys, token_digests
+from tokwright.streams.keys import digest_keys, expect_digests, token_digests
 from tokwright.streams.table import Rows, steps
 from tokwright.streams.token_files import Run
 from tokwright.threads import ordered_map
@@ -44,6 +44,7 @@ def in_file_order(rows: Rows) -> Offsets:
 
 def scan(runs: list[Run], rows: Rows, rules: Rules, threads: int | None) -> Notes:
     notes = _blank(len(rows))
+    expect_digests(len(rows))
     for numbers, part in ordered_map(
         partial(_read, runs, rows, rules), _stretches(runs, rows), threads
     ):
@@ -52,7 +53,8 @@ def scan(runs: list[Run], rows: Rows, rules: Rules, threads: int | None) -> Note
 
 
 def _blank(count: int) -> Notes:
-    return np.full(count, np.array((False, 0, *[NOWHERE] * 4), _NOTE))
+    blank = np.array([(False, 0, *[NOWHERE] * 4)], _NOTE)
+    return np.tile(blank.view(np.uint8), count).view(_NOTE)
 
 
 def _stretches(runs: list[Run], rows: Rows) -> Iterator[Offsets]:

@@ -40,7 +40,8 @@ class Datatrove(Layout):
         if len(data) % 8 or (ends < 0).any() or (np.diff(ends) < 0).any() or (ends >> 56).any():
             raise TokwrightError(f"{index.name} is not a rising list of 64-bit document ends.")
         tokens = int(ends[-1]) if len(ends) else 0
-        lines = metadata.read_text("utf-8", "replace").splitlines() if metadata.is_file() else []
+        text = metadata.read_text("utf-8", "replace") if metadata.is_file() else ""
+        lines = [line.strip() for line in text.splitlines()]
         by_size = "4" if path.is_file() and path.stat().st_size > 2 * tokens else "2"
         width = lines[0].rpartition("|")[2] if lines else by_size
         if width not in _WIDTHS:
