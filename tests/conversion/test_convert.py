@@ -89,6 +89,16 @@ def test_other_ids_are_refused_with_an_example_unless_allowed(shuffled, tmp_path
     assert ids(tokwright.load(tmp_path / "out"), "abc") == [258, 68]
 
 
+def test_two_merges_out_of_order_among_thousands_are_refused(published, tmp_path):
+    """The ids of two added entries say one order, and their merges another."""
+    file = json.loads(published("gpt2").source.path.read_bytes())
+    file["model"]["vocab"] |= {"qj": 50257, "jz": 50258}
+    file["model"]["merges"] += ["j z", "q j"]
+    source = save(tmp_path / "source.json", file)
+    with pytest.raises(ConversionRefusedError, match=r"'qjz' is \[80, 50258\].*\[50257, 89\]"):
+        tokwright.convert(source, tmp_path / "out", "tiktoken")
+
+
 def test_a_token_that_merging_never_reaches_stays_out_of_reach(shuffled, tmp_path):
     file = json.loads(shuffled.read_text())
     file["model"]["merges"] = ["b c"]

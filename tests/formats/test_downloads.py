@@ -145,6 +145,13 @@ def test_an_alias_with_a_publishers_file_fetches_it_once(hub, monkeypatch):
     assert len(hub.paths) == 1
 
 
+def test_a_publishers_file_that_cannot_be_stored_names_the_cache(hub, monkeypatch, tmp_path):
+    publish(hub, monkeypatch, toys.rank_file())
+    monkeypatch.setenv("TOKWRIGHT_CACHE", str(toys.save(tmp_path / "file", "") / "cache"))
+    with pytest.raises(TokwrightError, match="Set TOKWRIGHT_CACHE"):
+        tokwright.load("cl100k")
+
+
 def test_a_publishers_file_that_is_another_or_out_of_reach_is_refused(hub, monkeypatch):
     publish(hub, monkeypatch, b"other ranks")
     with pytest.raises(TokwrightError, match="did not give the file"):

@@ -81,9 +81,9 @@ def test_added_removed_and_moved_tokens_are_listed():
 
 def test_a_corpus_gives_its_share_and_a_shrunk_input_with_its_document(toy, tmp_path):
     texts = ["calm", "calm " * 20_000 + "zebra" + " calm" * 3_000, "calm", "calm too"]
-    documents = [{"id": f"doc-{index}", "text": text} for index, text in enumerate(texts)]
+    documents = [{"id": f"doc-{index}", "body": text} for index, text in enumerate(texts)]
     port = toys.program(tmp_path, "text = text.replace('zebra', 'Zebra')", toy)
-    result = tokwright.diff(toy, port, documents, generated=0)
+    result = tokwright.diff(toy, port, documents, generated=0, field="body")
     assert [(one.source, one.share) for one in result.sources if one.differing] == [
         ("corpus", 0.25)
     ]

@@ -54,6 +54,11 @@ def test_a_json_list_of_strings_is_a_corpus(toy, tmp_path):
     assert [one["text"] for one in cases(tmp_path / "f.json", "corpus")] == texts
 
 
+def test_a_corpus_is_read_with_the_options_given(toy, tmp_path):
+    tokwright.fixtures(toy, tmp_path / "f.json", [{"body": "this field"}], field="body")
+    assert [one["text"] for one in cases(tmp_path / "f.json", "corpus")] == ["this field"]
+
+
 def test_a_large_corpus_is_sampled_and_cut_with_a_message_or_kept_whole(toy, tmp_path, caplog):
     texts = [f"{number} " + "word " * 300 for number in range(300)]
     tokwright.fixtures(toy, tmp_path / "some.json", texts)

@@ -3,7 +3,9 @@
 from random import Random
 
 from tokwright.engines.engine import PLAIN, Specials
-from tokwright.models import Ranks
+from tokwright.models import Bpe, Ranks
+from tokwright.parity.changes import comparable, same_model
+from tokwright.parity.witnesses import witnesses
 from tokwright.samples.generated import generated_texts
 from tokwright.samples.hard import HARD_TEXTS
 from tokwright.spec import Spec
@@ -31,11 +33,20 @@ def trial_texts(source: Spec, copy: Spec) -> dict[Specials, list[str]]:
         for setting in ("a{0}b", "one {0} two", "{0}{0}\n")
     ]
     plain = [*HARD_TEXTS, *generated_texts(_GENERATED, 0), *spelled, *around]
+    plain += _merge_contests(source, copy)
     return {
         PLAIN: list(dict.fromkeys(plain)),
         Specials(parse=True): around,
         Specials(add=True): ["", "one two"],
     }
+
+
+def _merge_contests(source: Spec, copy: Spec) -> list[str]:
+    """Ranks and scores only imply an order of merges. No sample would find one pair out of it."""
+    if not isinstance(source.model, Bpe):
+        return []
+    pair = comparable(source, copy)
+    return [] if same_model(*pair) else [*witnesses(*pair), *witnesses(*reversed(pair))]
 
 
 def _looks_up(spec: Spec) -> bool:

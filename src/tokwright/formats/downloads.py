@@ -122,5 +122,10 @@ def published_file(url: str, sha256: str) -> Path:
         raise TokwrightError(f"{url} cannot be fetched ({error}). {remedy}") from error
     if hashlib.sha256(data).hexdigest() != sha256:
         raise TokwrightError(f"{url} did not give the file with SHA-256 {sha256}. {remedy}")
-    write_file(path, data, force=True)
+    try:
+        write_file(path, data, force=True)
+    except OSError as error:
+        raise TokwrightError(
+            f"{url} cannot be stored ({error}). Set TOKWRIGHT_CACHE to a writable folder."
+        ) from error
     return path

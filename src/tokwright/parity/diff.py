@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from tokwright.batch import TextBatch
 from tokwright.corpus.documents import DocumentBatch
@@ -114,15 +115,17 @@ def diff(
     threads: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
+    **reading: Any,
 ) -> DiffResult:
     """Find short inputs to which two tokenizers give different ids, and say why.
 
     Unless `skip_specials` is set, a few inputs are also tried with special tokens parsed or added.
+    `reading` takes the options of `Corpus`.
     """
     if generated < 0:
         raise TokwrightError(f"--generated is {generated}. Give 0 or more.")
     sides = load(first), load(second)
-    documents = None if corpus is None else as_corpus(corpus)
+    documents = None if corpus is None else as_corpus(corpus, **reading)
     specials = Specials(add_special_tokens, parse_special)
 
     def search() -> _Search:

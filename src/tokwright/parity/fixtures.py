@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tokwright.corpus.reader import Corpus, CorpusLike, as_corpus
 from tokwright.engines.engine import PLAIN, Specials
@@ -42,11 +43,13 @@ def fixtures(
     add_special_tokens: bool = False,
     parse_special: bool = False,
     force: bool = False,
+    **reading: Any,
 ) -> FixturesResult:
     """Write hard text, probes and corpus documents with their ids, for `check` or a port's tests.
 
     `probes` is the number for each feature and `corpus_cases` the number of documents; either
     can be `"all"`. `format` is `json`, or `llama.cpp`, the default if `out` ends in .inp or .out.
+    `reading` takes the options of `Corpus`.
     """
     specials = Specials(add_special_tokens, parse_special)
     limit, documents = limit_of("--probes", probes), limit_of("--corpus-cases", corpus_cases)
@@ -56,7 +59,7 @@ def fixtures(
     tok = load(tokenizer)
     if is_ours(tok):
         tok = Tokenizer(tok.name, reference_engine(tok.spec), tok.source)
-    texts = None if corpus is None else as_corpus(corpus)
+    texts = None if corpus is None else as_corpus(corpus, **reading)
     sampled = [Case(text, CORPUS, specials) for text in _sample(texts, documents)] if texts else []
     probed = _under(own_cases(tok.spec, limit) if tok.source else (), specials, len(paths) == 1)
     cases = _distinct([*(Case(text, HARD, specials) for text in HARD_TEXTS), *probed, *sampled])
