@@ -6,6 +6,8 @@ import socket
 import threading
 import time
 
+from tokwright.outputs import discard_unfinished
+
 INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_CLEAN_UP = 2
 
@@ -20,6 +22,7 @@ def exit_soon_after_interrupt() -> None:
         while listener.recv(1)[0] != signal.SIGINT:
             pass
         time.sleep(_SECONDS_TO_CLEAN_UP)
+        discard_unfinished()
         os._exit(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
