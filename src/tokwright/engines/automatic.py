@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from tokwright.batch import Counts, Ids, Ragged, TextBatch, not_unicode
 from tokwright.engines.engine import PLAIN, Engine, Specials
 from tokwright.engines.reference import reference_engine
 from tokwright.errors import EngineMismatchError, UnsupportedError
+from tokwright.models import WordPiece
 from tokwright.spec import Spec
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ _SAMPLE = 1_000
 _CALL = 50
 """What each text costs the reference, in bytes."""
 _BYTES_PER_ID = 2
+_LONG_WORD = 200
 
 log = logging.getLogger(__name__)
 
@@ -152,8 +155,8 @@ class AutomaticEngine(Engine):
     def _checked_encoder(
         self, data: bytes | memoryview, parse_special: bool, texts: int
     ) -> FastEncoder | None:
-        size = len(data) + texts * _CALL
-        encoder = self._encoders.get(parse_special) or self._encoder(size, parse_special)
+        encoder = self._encoders.get(parse_special)
+        encoder = encoder or self._encoder(self._cost(data) + texts * _CALL, parse_special)
         self._unchecked += len(data)
         if encoder and self._unchecked >= CHECK_EVERY:
             self._unchecked = 0
@@ -162,6 +165,14 @@ class AutomaticEngine(Engine):
                 encoder, str(data[start : start + _SAMPLE], "utf-8", "ignore"), parse_special
             )
         return encoder
+
+    def _cost(self, data: bytes | memoryview) -> int:
+        """In bytes of usual text. The reference's WordPiece takes the cube of a word's length."""
+        model = self._spec.model
+        if not isinstance(model, WordPiece) or model.max_word_length < _LONG_WORD:
+            return len(data)
+        long_words = re.findall(rb"(?<!\S)\S{%d,}" % _LONG_WORD, data)
+        return len(data) + sum(len(word) ** 3 for word in long_words) // _LONG_WORD**2
 
     def _check(self, encoder: FastEncoder, text: str, parse_special: bool) -> None:
         [expected] = self.reference.encode_texts([text], parse_special)
