@@ -23,7 +23,7 @@ SHARE = {
     "llama3": ("ignore_merges",),
     "qwen": (),
     "deepseek": (),
-    "mbert": ("strip_accents", "lstrip"),
+    "mbert": ("strip_accents", "single_word"),
     "xlmr": (),
     "mistral-v1": ("byte_fallback", "add_dummy_prefix"),
 }

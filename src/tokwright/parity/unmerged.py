@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokwright.batch import Offsets, offsets_from
 from tokwright.byte_alphabet import FALLBACK_PIECES, unspell
 from tokwright.engines.reference import reference_engine
-from tokwright.models import Bpe, PieceKind, Ranks, SentencePiece
+from tokwright.models import Bpe, PieceKind, Ranks, SentencePiece, WordLevel
 from tokwright.spec import SPACE_MARK, Spec
 
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ def lookup_entries(spec: Spec) -> dict[int, str]:
         texts = [data.decode(errors="replace") for data in unspell(pieces).to_bytes()]
     else:
         texts = [piece.replace(SPACE_MARK, " ") for piece in pieces]
-    engine = reference_engine(spec)
+    # Only the splitting is wanted, and tokenizers takes long to load a list of merges.
+    bare = Spec(WordLevel([], ""), spec.normalizers, spec.splitters)
+    engine = reference_engine(bare if isinstance(spec.model, Bpe) else spec)
     found = {}
     for id_, piece, text in zip(ids, pieces, texts, strict=True):
         # The tokenizer may supply the leading space itself.
