@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.engines.fast import test_random_pipelines, test_sizes
+from tests.engines.fast import test_corners, test_decoder, test_random_pipelines, test_sizes
 from tests.engines.made_up import KINDS
 from tests.engines.patterns import test_scanner
 
@@ -45,12 +45,12 @@ def views_are_checked():
 
 
 def main():
-    from tests.engines.fast import test_decoder
-
     views_are_checked()
     for kind in KINDS:
         for seed in range(5):
             test_random_pipelines.runs_alike(kind, seed)
+    for name in test_corners.CORNERS:
+        test_corners.test_a_corner_is_refused_or_right(name)
     for name in test_sizes.SPECS:
         test_sizes.test_words_of_every_length(name)
         test_sizes.test_one_word_larger_than_the_usual_scratch_space(name)

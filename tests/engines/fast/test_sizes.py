@@ -50,6 +50,19 @@ def test_many_documents_that_are_empty_or_tiny(name):
     assert_same_ids(SPECS[name], ["", "a", "", " ", "b a"] * 4_000 + [""] * 10_000)
 
 
+@pytest.mark.parametrize("name", ["wordpiece", "unigram", "sp-unigram"])
+def test_an_entry_of_thousands_of_characters_among_many_that_match(name):
+    scores = {"a" * length: -length / 2 - 1 for length in (*range(1, 200), 3_000)}
+    model = {
+        "wordpiece": WordPiece(["?", *scores], "?", "", 9_000),
+        "unigram": unigram({"<unk>": 0, **scores}),
+        "sp-unigram": sentencepiece("unigram", {"▁": -1, **scores}),
+    }[name]
+    assert_same_ids(
+        Spec(model), ["a" * length for length in (199, 200, 2_999, 3_000, 3_001, 6_500)]
+    )
+
+
 def test_an_empty_batch():
     assert_same_ids(SPECS["bpe"], [])
 

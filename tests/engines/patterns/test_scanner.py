@@ -44,6 +44,13 @@ def showing_cuts_in_tiktoken(pattern, texts):
 
 
 def random_pattern(random, depth=0):
+    def consuming():
+        return random.choice(_ATOMS) + random.choice(("", "", "+", "{1,3}", "+?"))
+
+    def option():
+        parts = [consuming(), *(part() for _ in range(random.randint(0, 2)))]
+        return "".join(random.sample(parts, len(parts)))
+
     def part():
         if random.random() < 0.12:
             return random.choice(("$", f"(?{random.choice('=!')}{random.choice(_ATOMS)})"))
@@ -53,8 +60,7 @@ def random_pattern(random, depth=0):
             return atom
         return atom + random.choice(_COUNTS) + random.choice(("", "", "", "?", "+"))
 
-    counts = [random.randint(1, 3) for _ in range(random.randint(1, 3))]
-    return "|".join("".join(part() for _ in range(count)) for count in counts)
+    return "|".join(option() for _ in range(random.randint(1, 3)))
 
 
 def cuts_alike(dialect, seed):
@@ -91,7 +97,7 @@ def test_published_patterns_as_tiktoken_reads_them(name):
 
 @pytest.mark.parametrize("dialect", ["tokenizers", "tiktoken"])
 def test_random_patterns(dialect):
-    assert sum(cuts_alike(dialect, seed) for seed in range(80)) >= 10
+    assert sum(cuts_alike(dialect, seed) for seed in range(40)) >= 15
 
 
 def test_a_cut_is_taken_back_many_blocks_later():

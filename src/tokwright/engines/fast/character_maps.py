@@ -55,6 +55,11 @@ class CharacterMap:
         versions = map(library_version, ("tokenizers", "sentencepiece"))
         return stored_tables(self._probe, msgspec.json.encode(self.step), *versions)
 
+    def sticks(self, character: str) -> bool:
+        """Whether the character can be normalized together with the one before it."""
+        flags = self.tables["flags"][self.tables["points"] == ord(character)]
+        return bool((flags & STICKS).any())
+
     @property
     def _bare_model(self) -> Spec:
         kinds = np.array([PieceKind.UNKNOWN, PieceKind.NORMAL], np.uint8)

@@ -127,7 +127,10 @@ class Front:
                 "type": "SentencePiece",
                 "precompiled_charsmap": base64.b64encode(model.charsmap),
             }
-            self.passes += [Replace(whole), CharacterMap(step)]
+            mapping = CharacterMap(step)
+            if any(mapping.sticks(piece.decode()[0]) for piece in whole):
+                raise UnsupportedError("a user-defined piece can start inside a rule of its map")
+            self.passes += [Replace(whole), mapping]
             restored = {stand_in: piece for piece, stand_in in whole.items()}
             self.passes.append(Replace(restored if collapses else {**restored, prefix: b" "}))
         if collapses:
