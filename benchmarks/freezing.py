@@ -23,10 +23,19 @@ _OPTIONS = ("--format raw", "--format megatron", "--format llmc", "--shuffle 0",
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--tokenizers", nargs="+", choices=tuple(_EOS), default=["gpt2"])
+    parser.add_argument(
+        "--tasks",
+        nargs="+",
+        type=int,
+        default=[thread_count(None)],
+        help="datatrove's processes: one a core by default, or 1, which encodes on all cores",
+    )
     parser.add_argument("--corpus", type=Path, help="a folder of JSONL files, for the five corpora")
 
 
-def run(parts: Sequence[str], tokenizers: Sequence[str], corpus: Path | None) -> None:
+def run(
+    parts: Sequence[str], tokenizers: Sequence[str], tasks: Sequence[int], corpus: Path | None
+) -> None:
     corpus = corpus.resolve() if corpus else inputs.corpus_folder()
     FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
@@ -35,7 +44,9 @@ def run(parts: Sequence[str], tokenizers: Sequence[str], corpus: Path | None) ->
         for name in tokenizers:
             _freeze(name, corpus, out)
         if "peer" in parts:
-            rows = [row for name in tokenizers for row in _against_datatrove(name, corpus, out)]
+            rows = [
+                row for name in tokenizers for row in _against_datatrove(name, corpus, out, tasks)
+            ]
             header = ["tokenizer", "program", "s", "CPU, s", "MB", "times our time"]
             print_table("freeze against datatrove, writing the same ids", header, rows)
         header = ["freeze, s", "MB", "verify, s", "MB", "verify --corpus, s", "MB"]
@@ -53,14 +64,15 @@ def _freeze(name: str, corpus: Path, out: Path, *options: str) -> Measured:
     return measure([*TOKWRIGHT, "freeze", tokenizer, "--corpus", corpus, "--out", out, *options])
 
 
-def _against_datatrove(name: str, corpus: Path, out: Path) -> list[list[object]]:
+def _against_datatrove(
+    name: str, corpus: Path, out: Path, task_counts: Sequence[int]
+) -> list[list[object]]:
     same = ["--format", "datatrove", "--bos", "none", "--eos", _EOS[name], "--parse-special"]
     ours = min((_freeze(name, corpus, out, *same) for _ in range(3)), key=lambda one: one.seconds)
     runs = {"tokwright freeze, best of three": ours}
     tokenizer = inputs.as_tokenizer_json(name)
     script = [python_with(*_DATATROVE), "-m", "benchmarks.datatrove_script", tokenizer, _EOS[name]]
-    # One task that encodes on all cores, or a task for each core.
-    for tasks in sorted({1, thread_count(None)}):
+    for tasks in task_counts:
         note(f"datatrove with {name}, tasks={tasks}")
         shutil.rmtree(out)
         runs[f"datatrove, tasks={tasks}"] = measure([*script, corpus, out, tasks])

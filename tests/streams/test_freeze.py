@@ -294,3 +294,20 @@ def test_the_stored_tokenizer_has_the_tokens_that_a_config_added(toy_file, tmp_p
     freeze(folder, ["<tool>"], out)
     assert stored_rows(out) == [[BOS, size, EOS]]
     assert tokwright.open_stream(out)[0].text == "<tool>"
+
+
+def test_short_documents_of_mixed_sources_and_splits_each_lie_where_recorded(toy, toy_file, out):
+    documents = [
+        {"text": str(n), "source": ["", "b", None, "texts"][n % 4], "split": "own" * (n % 3 == 0)}
+        for n in range(3000)
+    ]
+    freeze(toy, documents, out, split="own=0.2,x=0.4,y=0.4")
+    records = list(map(json.loads, (out / "splits.jsonl").read_bytes().splitlines()))
+    files = {path.name: np.fromfile(path, "<u4").tolist() for path in out.glob("*.bin")}
+    assert len(files) == 6
+    rows = toys.reference_rows(toy_file, documents)
+    for document, record, row in zip(documents, records, rows, strict=True):
+        assert record["source"] == (document["source"] or "texts")
+        assert record["split"] == (document["split"] or record["split"])
+        ids = files[f"{record['source']}.{record['split']}.bin"]
+        assert ids[record["split_offset"] :][: record["tokens"]] == row

@@ -1,6 +1,7 @@
 """The commands `count`, `encode` and `decode`."""
 
 import sys
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from tokwright.cli.corpus import CorpusOptions
@@ -24,17 +25,22 @@ if TYPE_CHECKING:
 Text = Annotated[str | None, Argument(metavar="[TEXT]", help="The text, unless --corpus is given.")]
 
 
+@dataclass(frozen=True)
+class _EncodingOptions:
+    add_special_tokens: AddSpecialTokens = False
+    parse_special: ParseSpecial = False
+    threads: Threads = None
+    ray: Ray = None
+
+
 @with_groups
 def count_command(
     tok: Tok,
     text: Text = None,
     *,
+    options: _EncodingOptions,
     reading: CorpusOptions,
     loading: LoadOptions,
-    add_special_tokens: AddSpecialTokens = False,
-    parse_special: ParseSpecial = False,
-    threads: Threads = None,
-    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Print the number of tokens in a text or a corpus."""
@@ -42,16 +48,7 @@ def count_command(
 
     corpus = reading.open()
     with progress_bar("Counting") as progress:
-        result = count(
-            loading.load(tok),
-            text,
-            corpus=corpus,
-            add_special_tokens=add_special_tokens,
-            parse_special=parse_special,
-            threads=threads,
-            ray=ray,
-            progress=progress,
-        )
+        result = count(loading.load(tok), text, corpus=corpus, progress=progress, **asdict(options))
     write_exactly(f"{result.to_json() if json else result.tokens}\n")
 
 
@@ -75,12 +72,9 @@ def encode_command(
     tok: Tok,
     text: Text = None,
     *,
+    options: _EncodingOptions,
     reading: CorpusOptions,
     loading: LoadOptions,
-    add_special_tokens: AddSpecialTokens = False,
-    parse_special: ParseSpecial = False,
-    threads: Threads = None,
-    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Print the ids of a text or a corpus: one line a document, ids between spaces."""
@@ -92,12 +86,9 @@ def encode_command(
             loading.load(tok),
             text,
             corpus=corpus,
-            add_special_tokens=add_special_tokens,
-            parse_special=parse_special,
             write=rows.write if json else sys.stdout.buffer.write,
-            threads=threads,
-            ray=ray,
             progress=None if sys.stdout.isatty() else progress,
+            **asdict(options),
         )
     if json:
         rows.finish(result)

@@ -40,7 +40,7 @@ def connect(address: str, cpus: int | None = None) -> Any:
     try:
         with on_this_machine_only() if is_here else nullcontext():
             ray.init(address, include_dashboard=False, **settings)
-    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+    except Exception as error:  # Ray raises a bare one when a node is slow to start.
         raise TokwrightError(f"The Ray cluster {address!r} cannot be used: {error}") from error
     _our_address = address
     return ray

@@ -92,22 +92,22 @@ class _Window:
             self._text, self._at = self._text[self._at :], 0
             self._size = len(self._text.encode())
         check_document_size(self._size, f"{self._file.shown}, line {self._line}")
-        data = bytearray()
-        for block in self._blocks:
-            data += block
-            if len(data) > min(self._size, MAX_DOCUMENT_BYTES - self._size):
+        parts, before = [self._text], self._size
+        for block in chain(self._blocks, [None]):
+            try:
+                parts.append(self._decoder.decode(block or b"", final=block is None))
+            except UnicodeDecodeError as error:
+                line = self._line + sum(part.count("\n") for part in parts)
+                line += error.object.count(b"\n", 0, error.start)
+                raise TokwrightError(
+                    f"{self._file.shown}, line {line}: this is not UTF-8. "
+                    "Name the encoding with --encoding."
+                ) from error
+            self._size += len(block or b"")
+            if self._size > min(2 * before, MAX_DOCUMENT_BYTES):
                 break
-        try:
-            more = self._decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            line = self._line + self._text.count("\n") + data.count(b"\n", 0, error.start)
-            raise TokwrightError(
-                f"{self._file.shown}, line {line}: this is not UTF-8. "
-                "Name the encoding with --encoding."
-            ) from error
-        self._text += more
-        self._size += len(data)
-        return bool(data)
+        self._text = "".join(parts)
+        return self._size > before
 
     def _error(self, fault: str, position: int) -> TokwrightError:
         line = self._line + self._text.count("\n", 0, position)
