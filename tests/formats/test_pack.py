@@ -94,6 +94,15 @@ def test_a_merge_of_a_hole_is_refused(monkeypatch):
         pack.read(pack.write(Spec(model)))
 
 
+@pytest.mark.parametrize(
+    ("pieces", "message"),
+    [(["a", "b", "ab", "b"], "more than one id"), (["a", "b", "ba"], "does not spell")],
+)
+def test_merges_that_mean_one_thing_as_ids_and_another_as_text_are_refused(pieces, message):
+    with pytest.raises(TokwrightError, match=message):
+        pack.read(pack.write(Spec(Bpe(pieces, np.array([[0, 1, 2]], np.int32)))))
+
+
 def test_a_decompression_bomb_is_refused():
     stream = zstandard.ZstdCompressor(level=1).compressobj()
     packed = b"".join(stream.compress(bytes(1 << 20)) for _ in range(600)) + stream.flush()

@@ -25,7 +25,7 @@ from tokwright.formats.files import (
 )
 from tokwright.formats.sidecar import Pipeline
 from tokwright.formats.tokenizer_json import check_id_range
-from tokwright.models import Bpe, Model, Pieces, Ranks, SentencePiece, Unigram, WordLevel, WordPiece
+from tokwright.models import Bpe, Model, Ranks, SentencePiece, Unigram, WordLevel, WordPiece
 from tokwright.spec import Spec
 
 MAGIC = b"\x89TOKPACK"
@@ -164,35 +164,49 @@ def _model(header: _Header, sections: dict[str, bytes]) -> Model:
     states = np.frombuffer(sections["states"], np.uint8)
     check_id_range(0, len(states) - 1)
     spelled = sections["pieces"].decode().split(header.separator, len(states))[:-1]
-    values["pieces"] = _pieces(states, spelled, values["merges"] if kind is Bpe else None)
-    return kind(**values)
-
-
-def _pieces(
-    states: NDArray[np.uint8], spelled: list[str], merges: NDArray[np.int32] | None
-) -> Pieces:
-    stored = states == _SPELLED
-    if len(spelled) != np.count_nonzero(stored):
+    if len(spelled) != np.count_nonzero(states == _SPELLED):
         raise ValueError("it has the wrong number of pieces")
-    if stored.all():
-        return spelled
+    if kind is not Bpe and len(spelled) == len(states):
+        return kind(**values, pieces=spelled)
     pieces = np.full(len(states), None, object)
-    pieces[stored] = spelled
-    if merges is not None:
-        parts = _first_merges(merges, len(states))
-        lengths = np.zeros(len(states), np.int64)
-        lengths[stored] = list(map(len, spelled))
-        levels = _levels(parts, stored)
-        if sum(map(len, levels)) != np.count_nonzero(states == _JOINED) or (
-            _HOLE in states[merges]
-        ):
-            raise ValueError("a merge names a piece that is not there")
-        for ids in levels:
-            left, right = parts[0][ids], parts[1][ids]
-            lengths[ids] = lengths[left] + lengths[right]
-            # Each level can double a piece's length.
-            if lengths.sum() > MAX_FILE_BYTES // 4:
-                raise ValueError("its pieces are far too long")
-            pieces[ids] = pieces[left] + pieces[right]
-    joined: Pieces = pieces.tolist()
-    return joined
+    pieces[states == _SPELLED] = spelled
+    if kind is Bpe:
+        unused = _join(pieces, states, values["merges"])
+        if not values.get("continuing_prefix") and not values.get("aliases"):
+            _check_spellings(pieces, states, unused)
+    return kind(**values, pieces=pieces.tolist())
+
+
+def _join(
+    pieces: NDArray[np.object_], states: NDArray[np.uint8], merges: NDArray[np.int32]
+) -> NDArray[np.int32]:
+    """Spell the pieces that were left out. Gives the merges that took no part in that."""
+    parts, stored = _first_merges(merges, len(states)), states == _SPELLED
+    lengths = np.zeros(len(states), np.int64)
+    lengths[stored] = list(map(len, pieces[stored]))
+    levels = _levels(parts, stored)
+    if sum(map(len, levels)) != np.count_nonzero(states == _JOINED) or _HOLE in states[merges]:
+        raise ValueError("a merge names a piece that is not there")
+    for ids in levels:
+        left, right = parts[0][ids], parts[1][ids]
+        lengths[ids] = lengths[left] + lengths[right]
+        # Each level can double a piece's length.
+        if lengths.sum() > MAX_FILE_BYTES // 4:
+            raise ValueError("its pieces are far too long")
+        pieces[ids] = pieces[left] + pieces[right]
+    left, right, made = merges.T
+    unused: NDArray[np.int32] = merges[
+        stored[made] | (parts[0][made] != left) | (parts[1][made] != right)
+    ]
+    return unused
+
+
+def _check_spellings(
+    pieces: NDArray[np.object_], states: NDArray[np.uint8], merges: NDArray[np.int32]
+) -> None:
+    """The fast engine merges ids and the reference merges spellings, so the two must agree."""
+    left, right, made = pieces[merges.T]
+    if (left + right != made).any():
+        raise ValueError("a merge does not spell the piece that it makes")
+    if len({None, *pieces.tolist()}) <= np.count_nonzero(states != _HOLE):
+        raise ValueError("a piece has more than one id")
