@@ -93,7 +93,7 @@ def _compare(contest: Contest, corpus: str, megabytes: float, folder: Path) -> l
     size = text.write_bytes("".join(f"{line}\n" for line in learned).encode())
     ours, theirs = (_train(library, contest, text) for library in ("tokwright", contest.peer))
     tokens = [_count(one.folder, contest, held_out) for one in (ours, theirs)]
-    same = _merges(ours.folder) == _merges(theirs.folder) if contest.algorithm == "bpe" else None
+    same = _merges(ours.folder) == _merges(theirs.folder) if contest is CONTESTS["merges"] else None
     return [
         *(corpus, size / 1e6, ours.seconds, theirs.seconds, theirs.seconds / ours.seconds),
         *(theirs.cpu_seconds / ours.cpu_seconds, ours.peak_mb, theirs.peak_mb),

@@ -4,7 +4,9 @@ import random
 import string
 import subprocess
 import sys
+from collections import Counter
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from tokwright.batch import TextBatch
 from tokwright.corpus.mapping import map_batches
 from tokwright.training import intake
 from tokwright.training.sampling import Candidates, Sample
+from tokwright.training.text_tables import summed
 
 
 def random_lines(count, length):
@@ -38,6 +41,14 @@ def test_a_sample_is_the_lowest_draws_however_they_arrive(limits):
             sample.add(Candidates(TextBatch.from_texts(part), np.array(draws)))
         found = [text for batch in sample.batches() for text in batch.to_texts()]
         assert found == [text for _, text in items if text in fitting]
+
+
+def test_words_from_several_parts_are_summed():
+    chance = random.Random(0)
+    words = ["".join(chance.choices("aé", k=chance.randint(0, 11))) for _ in range(3000)]
+    parts = [Counter(words[start::3]) for start in range(3)]
+    table, counts = summed([(TextBatch.from_texts(p), np.array([*p.values()])) for p in parts])
+    assert sorted(zip(table.to_texts(), counts, strict=True)) == sorted(Counter(words).items())
 
 
 def test_the_seed_chooses_the_sample_and_not_the_tokenizer(tmp_path):
@@ -147,6 +158,17 @@ def test_a_skipped_record_is_reported_without_its_folder(tmp_path):
     report = (tmp_path / "t/tokenizer_report.json").read_text("utf-8")
     assert json.loads(report)["corpus"]["reading"]["skipped_examples"][0].startswith("c.jsonl")
     assert tmp_path.name not in report
+
+
+def test_files_of_one_name_are_reported_without_their_common_folder(tmp_path):
+    for folder in (tmp_path / "en", tmp_path / "ja"):
+        folder.mkdir()
+        (folder / "train.txt").write_text("ab ab")
+        (folder / "logo.png").write_bytes(b"\x89PNG\0")
+    weights = {str(tmp_path / "ja/train.txt"): 2}
+    result = train("bpe", [tmp_path / "en", tmp_path / "ja"], tmp_path / "t", weights=weights)
+    assert result.settings["weights"] == {str(Path("ja/train.txt")): 2}
+    assert tmp_path.name not in (tmp_path / "t/tokenizer_report.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "unigram"])

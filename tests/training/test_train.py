@@ -228,6 +228,13 @@ def test_special_tokens_roles_slots_and_chat_template(tmp_path):
     assert not {"END", "<s>"} & set(map("".join, saved_model(tmp_path / "t")["merges"]))
 
 
+def test_a_chat_template_comes_from_a_file_with_the_tags_of_transformers(tmp_path):
+    text = "{% for m in messages %}{%- generation %}a{% endgeneration %}{% break %}{% endfor %}"
+    (tmp_path / "chat.jinja").write_text(text, "utf-8-sig")
+    train("bpe", ["ab"], tmp_path / "t", chat_template=tmp_path / "chat.jinja")
+    assert (tmp_path / "t/chat_template.jinja").read_text("utf-8") == text
+
+
 @pytest.mark.parametrize(
     ("algorithm", "name"),
     [
@@ -285,6 +292,8 @@ def test_the_curve_ends_at_the_measured_compression(trained):
         ("bpe", {"pattern": "(a"}, "cannot"),
         ("bpe", {"family": "nope"}, "no family"),
         ("bpe", {"special_tokens": ["a"]}, "cannot be a special token"),
+        ("bpe", {"chat_template": "{{ a }}\n{% for %}"}, "line 2, is not Jinja"),
+        ("bpe", {"chat_template": "chat.jinja"}, "holds no Jinja tag"),
         ("wordpiece", {"unk": "none"}, "needs an unknown"),
         ("wordpiece", {"family": "gpt2"}, "does not go with"),
         ("unigram", {"max_token_length": 600}, "from 1 to 512"),

@@ -136,21 +136,16 @@ def train_command(
     html: Html = None,
 ) -> None:
     """Train a tokenizer on a corpus, and write a folder that AutoTokenizer loads."""
-    from tokwright.formats.files import naming, read_text
     from tokwright.training.train import train
 
     sources = [*(corpus_options.corpus or ()), *(inputs or ())]
-    template = None
-    if chat_template:
-        with naming(chat_template):
-            template = read_text(chat_template)
     job = partial(
         train,
         algorithm,
         replace(corpus_options, corpus=sources).require(),
         out,
         special_tokens=special_tokens or (),
-        chat_template=template,
+        chat_template=chat_template,
         **asdict(design),
     )
     _run(job, run, "training", json, html)

@@ -1,7 +1,6 @@
 """What `extend` and `prune` have in common: saving the changed tokenizer, and comparing the two."""
 
 import logging
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +37,7 @@ def save_adaptation(
         spec.size,
         num_special_tokens=sum(token.special for token in spec.added_tokens),
         artifacts=artifacts(folder),
-        settings=settings | (asdict(intake.selection) if intake else {}),
+        settings=settings | (intake.settings() if intake else {}),
         corpus=summary,
         base_statistics=before[0],
         statistics=after[0],

@@ -1,11 +1,14 @@
 """One pass over a corpus that yields all that training needs: words or text, samples and a hash."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import groupby
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -63,10 +66,17 @@ class Intake:
         """`training` or `holdout` documents to measure on, or the `text` to learn from."""
         return self._samples[name].batches()
 
+    def settings(self) -> dict[str, Any]:
+        """The selection, as a report gives it."""
+        weights = self.selection.weights
+        named = dict(zip(self._placeless(weights), weights.values(), strict=True))
+        return asdict(self.selection) | {"weights": named}
+
     def summary(self) -> CorpusSummary:
         words = len(self.table.counted()[0]) if self._spec else None
         report = self._corpus.report
         examples = tuple(_FOLDERS.sub("", example) for example in report.skipped_examples)
+        unread = self._placeless(report.unread_files)
         return CorpusSummary(
             self._hash.hexdigest(),
             self._documents,
@@ -75,7 +85,7 @@ class Intake:
             words,
             self.table.dropped,
             self._offered - sum(map(len, self.sample("text"))),
-            replace(report, skipped_examples=examples),
+            replace(report, skipped_examples=examples, unread_files=unread),
         )
 
     def warnings(self) -> list[str]:
@@ -85,6 +95,13 @@ class Intake:
         if summary.dropped_documents:
             return [f"A sample left out {summary.dropped_documents:,} documents {remedy} them."]
         return []
+
+    def _placeless(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Files of one name are called by their paths. This takes off the folders they share."""
+        known = (*(file.name for file in self._corpus.files), *self._corpus.report.unread_files)
+        paths = {name: Path(name).parent for name in known if Path(name).is_absolute()}
+        top = os.path.commonpath([*paths.values()]) if paths else ""
+        return tuple(os.path.relpath(name, top) if name in paths else name for name in names)
 
     def _read(self, cutoff: float) -> None:
         selection, goal, machines = self.selection, self._goal, self.machines

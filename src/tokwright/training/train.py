@@ -52,7 +52,7 @@ def train(
     eos: str | None = None,
     pad: str | None = None,
     unk: str | None = None,
-    chat_template: str | None = None,
+    chat_template: str | Path | None = None,
     force: bool = False,
     threads: int | None = None,
     ray: str | None = None,
@@ -68,6 +68,10 @@ def train(
     algorithm = algorithm.lower()
     if model and algorithm != "wordpiece":
         sentencepiece |= is_sentencepiece_style(model.spec)
+    if chat_template is not None:
+        from tokwright.training.chat_template import template_text
+
+        chat_template = template_text(chat_template)
     design = Design(
         algorithm,
         vocab_size=parse_sizes(vocab_size),
@@ -91,7 +95,7 @@ def train(
     if len(design.vocab_size) > 1 and options.get("holdout") is None:
         options["holdout"] = _HOLDOUT_FOR_SIZES
     documents, selection = open_corpus(corpus, options)
-    settings = asdict(design) | asdict(selection) | {"like": model and model.sha256}
+    settings = asdict(design) | {"like": model and model.sha256}
     settings["chat_template"] = blank.chat_template is not None
     machines = Machines(threads, ray, progress)
     with output_folder(out, force) as folder:
@@ -139,7 +143,7 @@ def _learn_and_save(
         num_special_tokens=sum(token.special for token in spec.added_tokens),
         lowercase=design.lowercase or _lowercases(spec),
         artifacts=artifacts(folder, below),
-        settings=settings,
+        settings=settings | intake.settings(),
         corpus=summary,
         statistics=sizes[-1].statistics,
         holdout=sizes[-1].holdout,

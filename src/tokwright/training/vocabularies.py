@@ -24,7 +24,7 @@ def check_room(size: int, specials: int, alphabet: int, kind: str) -> None:
         raise TokwrightError(
             f"The alphabet is larger than the vocabulary: {alphabet:,} {kind} and {specials:,} "
             f"special tokens do not fit in {size:,} entries. "
-            f"Give a --vocab-size above {specials + alphabet:,}."
+            f"Give a --vocab-size of at least {specials + alphabet:,}."
         )
 
 

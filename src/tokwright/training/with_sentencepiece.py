@@ -79,6 +79,10 @@ def learn_sentencepiece(blank: Spec, design: Design, size: int, intake: Intake) 
         if match := _ALPHABET_ERROR.search(str(error)):
             specials = len(model.pieces)
             check_room(size, specials, int(match[1]) - specials, "characters and bytes")
+        if "sentences_.empty" in str(error):
+            raise TokwrightError(
+                "There is nothing to learn from but line ends. Add text."
+            ) from error
         raise TokwrightError(f"The sentencepiece library cannot train on this: {error}") from error
     return with_model(blank, sentencepiece_model.read(written.getvalue()).model)
 
