@@ -1,8 +1,8 @@
 """How soon the playground shows a change, in Chromium, with three tokenizers.
 
-Each time runs from the input event to the frame after the one that draws the answer. The server
-and the browser share the machine, as they do in use. The echo is the time until a typed letter
-shows in the text box, which does not wait for the server.
+Each time runs from the input event to the frame after the one that draws the answer, as far as it
+is in view. The server and the browser share the machine, as they do in use. The echo is the time
+until a typed letter shows in the text box, which does not wait for the server.
 """
 
 import statistics

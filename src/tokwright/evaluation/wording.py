@@ -16,8 +16,7 @@ def summary(
     comparisons: Sequence[Comparison],
     baseline: str | None,
 ) -> str:
-    by_name = {one.name: one for one in tokenizers}
-    best = by_name[comparisons[0].fewer] if comparisons else tokenizers[0]
+    best = _fewest(tokenizers)
     sentences = [_ranking(comparisons[0]) if comparisons else _compression(best)]
     subject = best.name if comparisons and not comparisons[0].distinguishable else "it"
     if best.lossy:
@@ -25,9 +24,13 @@ def summary(
     if baseline is not None:
         sentences.append(_dearest(best, subject, baseline))
     if best.lossy and (keeping := [one for one in tokenizers if not one.lossy]):
-        name = min(keeping, key=lambda one: one.total.tokens).name
+        name = _fewest(keeping).name
         sentences.append(f"Of those not seen to change text, {name} needs the fewest.")
     return " ".join(filter(None, sentences))
+
+
+def _fewest(tokenizers: Sequence[TokenizerEvaluation]) -> TokenizerEvaluation:
+    return min(tokenizers, key=lambda one: one.total.tokens)
 
 
 def _compression(one: TokenizerEvaluation) -> str:
@@ -79,7 +82,8 @@ def notes(
     tokenizers: Sequence[TokenizerEvaluation], baseline: str | None, averaged: Sequence[str]
 ) -> list[str]:
     """`averaged` are the groups that have several documents for one parallel key."""
-    found = [note for one in tokenizers for note in _tokenizer_notes(one)]
+    best = _fewest(tokenizers)
+    found = [note for one in tokenizers for note in _tokenizer_notes(one, in_summary=one is best)]
     groups = tokenizers[0].groups
     if not all(stats.spaced for stats in (tokenizers[0].total, *groups.values())):
         found.append("Figures per word show a dash for text in scripts without spaces.")
@@ -108,13 +112,14 @@ def _look_alikes(names: Iterable[str]) -> list[str]:
     return [f"{first!r} and {name!r}" for first, name in pairs if first != name]
 
 
-def _tokenizer_notes(one: TokenizerEvaluation) -> Iterator[str]:
+def _tokenizer_notes(one: TokenizerEvaluation, in_summary: bool) -> Iterator[str]:
     if one.vocab_size is None:
         yield f"{one.name} gives only ids, so unknowns and other losses cannot be seen."
-    if one.lossy:
-        hit = [name for name, stats in one.groups.items() if is_flattered(stats)]
-        where = f" It loses over 1% of {_some(hit)}." if hit and len(one.groups) > 1 else ""
-        yield f"{one.name} is lossy: it {_loss(one)}.{where}"
+    if one.lossy and not in_summary:
+        yield f"{one.name} is lossy: it {_loss(one)}."
+    hit = [name for name, stats in one.groups.items() if is_flattered(stats)]
+    if hit and len(one.groups) > 1:
+        yield f"{one.name} loses over 1% of {_some(hit)}."
 
 
 def is_flattered(stats: Stats) -> bool:

@@ -16,6 +16,8 @@ from tokwright.tokenizer import Tokenizer
 SINGLE, MULTIPLE, BYTES, CHANGED, UNKNOWN, DROPPED = range(len(GRADES))
 
 _PORTION = 4096
+_TEXT_COST = 40
+"""The bytes of running text that take as long to encode as one tiny text does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ def grade(tokenizer: Tokenizer, points: Points) -> Graded:
 
 def encode_short(tokenizer: Tokenizer, texts: list[str]) -> Ragged:
     """Very many tiny texts, in portions: a reference library needs kilobytes for each."""
+    tokenizer.engine.expect(len(texts) * _TEXT_COST)
     portions = (texts[at : at + _PORTION] for at in range(0, len(texts), _PORTION))
     return Ragged.concatenate(list(map(tokenizer.encode_batch, portions)))
 

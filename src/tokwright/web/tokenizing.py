@@ -7,17 +7,22 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import replace
 
-from tokwright.batch import Ragged, offsets_from
+from tokwright.batch import Ragged, TextBatch, offsets_from
+from tokwright.engines.automatic import AutomaticEngine
+from tokwright.engines.engine import Specials
 from tokwright.inspection.stages import text_stages
 from tokwright.reports.html.tokens import Pane, Style, pane
 from tokwright.spans.records import Token, token_records
-from tokwright.spans.spans import Spans, text_spans
+from tokwright.spans.spans import Spans, batch_spans
 from tokwright.threads import ordered_map
-from tokwright.tokenizer import Tokenizer
+from tokwright.tokenizer import Tokenizer, redo_on_mismatch
 from tokwright.web.views import fill
 
 PAGE_CHARACTERS = 6_000
 _BREAK_REACH = 500
+_SHORT_CHARACTERS = 30_000
+_EDITS = 20
+"""How often a text is likely to be encoded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +94,13 @@ def _wanted_page(question: Question, starts: list[int]) -> int:
 @lru_cache(maxsize=8)
 def _spans(tokenizer: Tokenizer, text: str, parse_special: bool) -> Spans:
     """Remembered, so that turning a page of a long text does not encode it again."""
-    tokenizer.engine.expect(len(text))
-    return text_spans(tokenizer, text, parse_special=parse_special)
+    texts, engine = TextBatch.from_texts([text]), tokenizer.engine
+    # Keystrokes would add up to enough text to load the kernels, and so stall the page once.
+    if isinstance(engine, AutomaticEngine) and len(text) <= _SHORT_CHARACTERS:
+        engine = engine.reference
+    engine.expect(len(text) * _EDITS)
+    ids = redo_on_mismatch(lambda: engine.encode(texts, Specials(parse=parse_special)))
+    return batch_spans(tokenizer, texts, ids, parse_special=parse_special)
 
 
 class _Encoding:

@@ -2,6 +2,9 @@
 import { EXAMPLES } from "./examples.js";
 import { ask, chosenTokenizers, refresher } from "./requests.js";
 
+const ROW_CHARACTERS = 40;
+const FIRST_CHARACTERS = 25 * ROW_CHARACTERS;
+
 const copyOf = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
 const grouped = (number) => number.toLocaleString("en");
 
@@ -15,12 +18,25 @@ function patchLines(pane, before, after) {
   const changed = after.slice(head, after.length - tail).join("");
   if (head) pane.children[head - 1].insertAdjacentHTML("afterend", changed);
   else pane.insertAdjacentHTML("afterbegin", changed);
+  return after.length - head - tail;
+}
+
+// Drawing a new text takes several frames' time, so the lines below the fold wait for the next.
+function topFirst(pane) {
+  let drawn = 0;
+  const later = [...pane.children].filter((line) => {
+    line.hidden = drawn > FIRST_CHARACTERS;
+    drawn += Math.max(line.textContent.length, ROW_CHARACTERS);
+    return line.hidden;
+  });
+  requestAnimationFrame(() => setTimeout(() => later.forEach((line) => (line.hidden = false))));
 }
 
 function makeColumn(tokenizer, question) {
   const card = copyOf("column");
   const [header, stages, pane, copy] = card.children;
-  let lines = [];
+  let [lines, scrolled] = [[], false];
+  pane.onscroll = () => (scrolled = pane.scrollTop > 0);
   copy.onclick = async () => {
     const copied = ask("encode", { ...question(), tokenizers: [tokenizer] }).then(({ ids }) =>
       navigator.clipboard.writeText(ids),
@@ -32,7 +48,8 @@ function makeColumn(tokenizer, question) {
     header.innerHTML = column.header;
     stages.innerHTML = column.stages;
     pane.ariaLabel = `Tokens of ${header.firstElementChild.textContent}. Use the arrow keys.`;
-    patchLines(pane, lines, column.pane.lines);
+    const changed = patchLines(pane, lines, column.pane.lines);
+    if (changed > column.pane.lines.length / 2 && (turned || !scrolled)) topFirst(pane);
     lines = column.pane.lines;
     tokwrightTokens.setData(pane, column.pane);
     if (turned) pane.scrollTop = 0;
