@@ -21,7 +21,7 @@ from tokwright.engines.fast.model_draft import (
     set_numbers,
     trial_workspace,
 )
-from tokwright.engines.fast.trie_tables import add_unigram, add_wordpiece
+from tokwright.engines.fast.trie_tables import add_unigram, add_wordpiece, finds_unknown
 from tokwright.engines.fast.views import aligned
 from tokwright.engines.fast.workspace import Workspace
 from tokwright.engines.patterns.characters import library_version
@@ -69,6 +69,8 @@ def _fingerprint(spec: Spec, front: Front) -> list[bytes | str]:
         v.tobytes() if isinstance(v, np.ndarray) else msgspec.msgpack.encode(v) for v in values
     ]
     settings = (type(spec.model), spec.byte_level, front.marks_spaces, front.drops_white_space)
+    if isinstance(spec.model, Unigram):
+        parts.append(bytes(finds_unknown(spec)))
     return [*parts, repr(settings), library_version("tokenizers")]
 
 

@@ -41,6 +41,11 @@ def add_wordpiece(tables: Arrays, spec: Spec, model: WordPiece, entries: Entries
     set_numbers(tables, continuation=node, longest_word=min(model.max_word_length, 1 << 62))
 
 
+def finds_unknown(spec: Spec) -> bool:
+    """Whether text that spells the unknown token is taken out before it reaches the model."""
+    return any(token.id == spec.unk_id and not token.normalized for token in spec.added_tokens)
+
+
 def add_unigram(
     tables: Arrays, spec: Spec, model: Unigram | SentencePiece, entries: Entries
 ) -> None:
@@ -58,8 +63,7 @@ def add_unigram(
         unknown = scores.min() - _UNKNOWN_PENALTY
     if not np.isfinite(scores).all():
         raise UnsupportedError("a score is not a finite number")
-    cut_out = any(token.id == spec.unk_id for token in spec.added_tokens)
-    spells_unknown = model.byte_fallback and spec.unk_id in entries.ids and not cut_out
+    spells_unknown = model.byte_fallback and spec.unk_id in entries.ids and not finds_unknown(spec)
     if isinstance(model, Unigram) and (spells_unknown or unknown > 0):
         raise UnsupportedError("a run of unknown characters can be taken for something else")
     longest = int(entries.characters.max(initial=1))

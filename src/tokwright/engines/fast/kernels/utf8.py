@@ -75,7 +75,7 @@ def after_white_space(text: View, at: int, end: int) -> int:
         if not is_white_space(point):
             break
         at += size
-    return at
+    return min(at, end)  # A vocabulary's word can end in the middle of a character.
 
 
 @inlined
