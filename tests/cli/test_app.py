@@ -72,9 +72,7 @@ def test_a_missing_extra_names_its_install_command(
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
-@pytest.mark.parametrize(
-    "arguments", [["inspect", "a 世界"], ["coverage", "--range", "U+4E16-U+4E16", "--list"]]
-)
+@pytest.mark.parametrize("arguments", [["inspect", "a 世界"], ["decode", "10310", "244"]])
 def test_a_terminal_that_is_not_utf8_gets_escapes(gpt2, tmp_path, monkeypatch, arguments, encoding):
     with (
         (tmp_path / "out").open("w", encoding=encoding) as terminal,
