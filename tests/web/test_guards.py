@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -96,7 +97,9 @@ def test_the_command_serves_on_loopback_until_interrupted():
         "--port",
         "0",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    # A test run in the background of a shell would pass on that it ignores Ctrl+C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=listen) as server:
         try:
             address = next(word for word in server.stdout.readline().split() if "://" in word)
             assert address.startswith("http://127.0.0.1:")

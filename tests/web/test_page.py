@@ -64,6 +64,11 @@ def test_each_column_shows_the_text_and_the_reference_ids(playground):
     expect(playground.locator(".column").nth(2)).to_contain_text("loses text")
 
 
+def test_the_lines_below_the_fold_of_a_new_text_appear_too(playground):
+    enter(playground, "".join(f"line {number}\n" for number in range(100)))
+    expect(playground.locator(".tokens > div:not([hidden])")).to_have_count(3 * 100)
+
+
 def test_the_panes_follow_edits_in_any_line(playground):
     box = playground.get_by_label("Text to tokenize")
     box.fill("same\nsame\nend")

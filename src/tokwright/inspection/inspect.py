@@ -24,7 +24,7 @@ from tokwright.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from tokwright.corpus.reader import CorpusLike
 
-MAX_CHARACTERS = 10_000_000
+MAX_CHARACTERS = 2_000_000
 _SHOWN_DIFFERENCE = 12
 
 

@@ -1,5 +1,7 @@
 """Tokens one by one, with their spans: what views show of a text."""
 
+from itertools import chain
+
 from msgspec import Struct
 
 from tokwright.spans.spans import Spans
@@ -28,11 +30,15 @@ def token_records(
     """The template's tokens have empty spans at the ends of the text."""
     arrays = (spans.ids.ids, spans.begin, spans.end, spans.byte_begin, spans.byte_end)
     ends = (len(text), len(text), len(spans.texts.data), len(spans.texts.data))
-    rows = [(id_, 0, 0, 0, 0) for id_ in before]
-    rows += zip(*(array.tolist() for array in arrays), strict=True)
-    rows += [(id_, *ends) for id_ in after]
+    rows = chain(
+        [(id_, 0, 0, 0, 0) for id_ in before],
+        zip(*(array.tolist() for array in arrays), strict=True),
+        [(id_, *ends) for id_ in after],
+    )
     pieces, unknown = tokenizer.spec.pieces, tokenizer.spec.unk_id
-    partial = tokenizer.vocabulary.is_byte_token[[row[0] for row in rows]].tolist()
+    partial = tokenizer.vocabulary.is_byte_token[
+        [*before, *spans.ids.ids.tolist(), *after]
+    ].tolist()
     return [
         Token(i, id_, pieces[id_] or "", text[b:e], b, e, bb, be, partial[i], id_ == unknown)
         for i, (id_, b, e, bb, be) in enumerate(rows)
