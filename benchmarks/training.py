@@ -25,18 +25,17 @@ class Contest:
     size: int
     peer: str
     corpora: Sequence[str] = real.CORPORA
-    megabytes: float = 100
-    """How much of each corpus is used, unless --megabytes says otherwise."""
 
 
 CONTESTS = {
     "bpe": Contest("bpe", 32_000, "gigabpe"),
     "wordpiece": Contest("wordpiece", 30_000, "tokenizers"),
-    "unigram": Contest("unigram", 32_000, "sentencepiece", ("en", "ja"), megabytes=8),
+    "unigram": Contest("unigram", 32_000, "sentencepiece", ("en", "ja")),
     "merges": Contest("bpe", 32_000, "tokenizers"),
 }
 PARTS = (*CONTESTS, "extend")
-_USUAL_PARTS = [part for part in PARTS if part != "merges"]
+_USUAL_PARTS = ("bpe", "wordpiece", "extend")
+"""Each of the others takes a peer minutes."""
 _HELD_OUT_EVERY = 20
 _WARM_UP_BYTES = 1_200_000
 """Enough for the fast engine to be loaded."""
@@ -53,17 +52,17 @@ class Trained:
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=_USUAL_PARTS)
     parser.add_argument("--corpora", nargs="+", choices=inputs.CORPORA)
-    parser.add_argument("--megabytes", type=float, help="use this much of each corpus")
+    parser.add_argument("--megabytes", type=float, default=100, help="use this much of each corpus")
 
 
-def run(parts: Sequence[str], corpora: Sequence[str] | None, megabytes: float | None) -> None:
+def run(parts: Sequence[str], corpora: Sequence[str] | None, megabytes: float) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         warm_up = inputs.first(reversed(inputs.warm_up_texts()), _WARM_UP_BYTES)
         (folder / "warm-up.txt").write_text("\n".join(warm_up), "utf-8")
         for contest in (CONTESTS[part] for part in parts if part in CONTESTS):
             rows = [
-                _compare(contest, corpus, megabytes or contest.megabytes, folder)
+                _compare(contest, corpus, megabytes, folder)
                 for corpus in corpora or contest.corpora
             ]
             header = ["corpus", "MB", "s", "peer, s", "ratio", "CPU ratio", "peak MB", "peer, MB"]
@@ -71,7 +70,7 @@ def run(parts: Sequence[str], corpora: Sequence[str] | None, megabytes: float | 
             title = f"{contest.algorithm} with {contest.size:,} entries against {contest.peer}"
             print_table(title, header, rows)
         if "extend" in parts:
-            _extend_gpt2(megabytes or 100, folder / "extended")
+            _extend_gpt2(megabytes, folder / "extended")
 
 
 def _split(corpus: str, megabytes: float) -> tuple[list[str], list[str]]:

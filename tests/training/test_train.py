@@ -11,6 +11,7 @@ from tests.training import texts
 from tests.training.texts import files, library, mixed, saved_model
 from tokwright import TokwrightError, train
 from tokwright.samples.hard import HARD_TEXTS
+from tokwright.training.design import BYTE_PIECE_CHARACTERS
 
 KINDS = {
     "bpe": ("bpe", {}),
@@ -123,7 +124,8 @@ def test_bytes_that_were_never_seen_come_back(tmp_path):
 
 @pytest.mark.parametrize("kind", ["bpe", "wordpiece"])
 def test_a_long_run_of_one_letter_gives_a_tokenizer_that_loads(tmp_path, kind):
-    result = train_kind(kind, ["a" * 100_000] * 2, tmp_path / "t", sample_size=0)
+    result = train_kind(kind, ["a" * 100_000] * 2, tmp_path / "t")
+    assert result.statistics.avg_chars_per_token > 2000
     assert 4096 <= len(result.longest_tokens[0]) < 8192
     assert tokwright.load(tmp_path / "t").vocab_size == result.vocab_size
 
@@ -199,6 +201,27 @@ def test_wordpiece_compresses_as_well_as_tokenizers(trained):
     theirs.model = fresh.model
     expected = sum(map(len, theirs.encode_batch(mixed(1), add_special_tokens=False)))
     assert texts.token_count(trained / "wordpiece", mixed(1)) <= expected * 1.005
+
+
+@pytest.mark.parametrize("kind", ["unigram", "sentencepiece-bpe"])
+def test_sentencepiece_compresses_as_well_as_when_used_directly(trained, tmp_path, kind):
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(mixed()),
+        model_prefix=str(tmp_path / "tokenizer"),
+        model_type=KINDS[kind][0],
+        vocab_size=900,
+        required_chars=BYTE_PIECE_CHARACTERS if kind == "unigram" else "",
+        byte_fallback=True,
+        normalization_rule_name="identity",
+        remove_extra_whitespaces=False,
+        allow_whitespace_only_pieces=True,
+        minloglevel=2,
+    )
+    ours, theirs = (
+        sentencepiece.SentencePieceProcessor(str(folder / "tokenizer.model")).encode(mixed(1))
+        for folder in (trained / kind, tmp_path)
+    )
+    assert sum(map(len, ours)) <= sum(map(len, theirs)) * 1.005
 
 
 def test_the_default_split_keeps_marks_with_their_letters(trained):

@@ -91,7 +91,7 @@ def count_differences(
 ) -> int:
     """The number of documents to which two tokenizers give different ids."""
     for tokenizer in (first, second):
-        tokenizer.engine.expect(_COLD * _size(sample))
+        tokenizer.engine.expect(_size(sample))
     return _sum(
         lambda batch: int(differs(first.engine, second.engine, batch).sum()), sample, threads, 0
     )

@@ -26,7 +26,8 @@ _SENTENCE_LENGTH = 30_000
 _RESERVED = "▅"
 """It skips any sentence that holds this character."""
 _SEEDS_PER_ENTRY = 5
-"""Its default of a million seed pieces takes longer, and compresses no better."""
+_SHRINKING = 0.5
+"""Its defaults, a million seed pieces cut by a quarter each round, compress no better."""
 _ALPHABET_ERROR = re.compile(r"smaller than required_chars\. \d+ vs (\d+)")
 
 
@@ -67,6 +68,7 @@ def learn_sentencepiece(blank: Spec, design: Design, size: int, intake: Intake) 
             vocab_size=size,
             hard_vocab_limit=False,
             seed_sentencepiece_size=_SEEDS_PER_ENTRY * size,
+            shrinking_factor=_SHRINKING,
             character_coverage=design.character_coverage,
             max_sentencepiece_length=design.max_token_length or 16,
             max_sentence_length=4 * _SENTENCE_LENGTH,
