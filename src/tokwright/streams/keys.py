@@ -87,7 +87,8 @@ def token_digests(rows: Ragged) -> bytes:
 def digest_keys(digests: bytes) -> Keys:
     """A key for each digest, to which all of its bytes contribute."""
     words = np.frombuffer(digests, "<u8").reshape(-1, 4)
-    return words[:, 0] ^ words[:, 1] ^ words[:, 2] ^ words[:, 3]
+    keys: Keys = words[:, 0] ^ words[:, 1] ^ words[:, 2] ^ words[:, 3]
+    return keys
 
 
 def in_hex(digests: bytes) -> list[str]:

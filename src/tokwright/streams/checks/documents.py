@@ -74,7 +74,9 @@ def check_records(stream: Stream, notes: Notes) -> StreamCheck:
         return skipped(f"No {RECORDS} records the documents' hashes.", "records")[0]
     wrong = np.flatnonzero(~notes["read"] | (notes["key"] != stream.table.rows["token_key"]))
     faults = {True: "Its ids do not have their token_sha256.", False: "Its ids are not all there."}
-    failures = (in_document(stream, number, faults[notes["read"][number]]) for number in wrong)
+    failures = (
+        in_document(stream, number, faults[notes["read"][number]]) for number in wrong.tolist()
+    )
     good = "Every document's ids have their recorded SHA-256."
     return judged("records", failures, len(wrong), good, "Documents that have changed")
 
