@@ -216,9 +216,10 @@ class RandomTokenizer(Random):
 
     def _unigram(self):
         marks, falls_back = self._chance(0.7), self._chance(0.3)
-        scores = {"<unk>": 0, **self._unigram_scores(marks)}
+        scores = {"[?]" if falls_back else "<unk>": 0, **self._unigram_scores(marks)}
         scores |= dict.fromkeys(FALLBACK_PIECES if falls_back else (), 0)
-        return Spec(unigram(scores, byte_fallback=falls_back), *self._pipeline(marks))
+        spec = Spec(unigram(scores, byte_fallback=falls_back), *self._pipeline(marks))
+        return with_added(spec, ("[?]", {})) if falls_back else spec
 
     def _sentencepiece(self, algorithm, scores):
         scores = {piece: score for piece, score in scores.items() if "\0" not in piece}

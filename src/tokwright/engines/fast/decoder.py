@@ -27,10 +27,11 @@ class FastDecoder:
     def __init__(self, spec: Spec, reference: Engine) -> None:
         vocabulary, model = Vocabulary(spec), spec.model
         kinds = [step["type"] for step in spec.decoders]
-        if kinds not in (["ByteLevel"], ["WordPiece"]) and not all(map(_combines, spec.decoders)):
+        reads_bytes = kinds[-1:] == ["ByteLevel"] and set(kinds[:-1]) <= {"Replace"}
+        if not (reads_bytes or kinds == ["WordPiece"] or all(map(_combines, spec.decoders))):
             raise UnsupportedError("its decoder looks at more than one token")
         self._reference = reference
-        self._is_bytes = isinstance(model, Ranks) or kinds == ["ByteLevel"]
+        self._is_bytes = isinstance(model, Ranks) or reads_bytes
         tokens = vocabulary.token_bytes
         if kinds == ["WordPiece"]:
             prefix = spec.decoders[0]["prefix"]
@@ -92,7 +93,7 @@ def _misfits(vocabulary: Vocabulary, tokens: list[bytes], reference: Engine) -> 
         return reference.decode(np.array([word, *ids, word], np.uint32)) == start + text
 
     # A later step may replace a character that byte tokens have spelled.
-    replaced = (step["pattern"]["String"] for step in spec.decoders if step["type"] == "Replace")
+    replaced = (step.get("pattern", {}).get("String", "") for step in spec.decoders)
     id_of = {byte: id_ for id_, byte in fallback.items()}
     tried = [text.encode() for text in ("é", SPACE_MARK, *replaced)]
     spelled = [id_of[byte] for text in tried if id_of.keys() >= set(text) for byte in text]
