@@ -1,12 +1,12 @@
 """Options that several commands share, and the printing of a result."""
 
-import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from tokwright.cli.parameters import Argument, Option
+from tokwright.reports.terminal.exact import write_exactly as write_exactly
 
 if TYPE_CHECKING:
     from tokwright.results import Result
@@ -26,18 +26,6 @@ AddSpecialTokens = Annotated[
 ParseSpecial = Annotated[
     bool, Option("--parse-special", help="Read text that spells a special token as that token.")
 ]
-
-
-def write_exactly(text: str) -> None:
-    """Print data for other programs: UTF-8 whatever the locale, with line ends untouched.
-
-    A terminal gets its own encoding instead.
-    """
-    if sys.stdout.isatty():
-        sys.stdout.write(text)
-        return
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
 
 
 def emit(

@@ -1,12 +1,12 @@
 """The views of `coverage`."""
 
-import sys
 from collections.abc import Iterator
 
 from tokwright.inspection.characters import character_name
 from tokwright.inspection.results import GRADES, Coverage, GradeCounts, TokenizerCoverage
 from tokwright.reports.escaping import printable
 from tokwright.reports.terminal.console import show, table
+from tokwright.reports.terminal.exact import write_exactly
 from tokwright.reports.terminal.visible import visible
 
 
@@ -45,7 +45,7 @@ def _costliest(one: TokenizerCoverage) -> Iterator[list[object]]:
 
 
 def show_listing(result: Coverage) -> None:
-    """A line for each code point, in UTF-8 whatever the locale, so that listings compare."""
+    """A line for each code point."""
     lines = []
     for one in result.tokenizers:
         lines += [f"# {printable(one.name)}"] * (len(result.tokenizers) > 1)
@@ -55,5 +55,4 @@ def show_listing(result: Coverage) -> None:
             + ", ".join(map(str, point.ids))
             for point in one.code_points
         ]
-    sys.stdout.flush()
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+    write_exactly("".join(f"{line}\n" for line in lines))
