@@ -90,8 +90,8 @@ def _describe(steps: Sequence[Step]) -> str | None:
 
 def _step_changes(first: Spec, second: Spec, stage: str) -> Iterator[Change]:
     old, new = getattr(first, stage), getattr(second, stage)
-    keys = [[json.dumps(step, sort_keys=True) for step in steps] for steps in (old, new)]
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, *keys).get_opcodes():
+    before, after = ([json.dumps(step, sort_keys=True) for step in steps] for steps in (old, new))
+    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
         gone, come = old[start:stop], new[new_start:new_stop]
         if tag == "equal":
             continue

@@ -188,8 +188,8 @@ def _explained(
     if not findings:
         return
     batch = TextBatch.from_texts(HARD_TEXTS)
-    ids = [guard.encode(batch, specials).tolist() for guard in search.guards]
-    rows = (Mismatch(*row, specials) for row in zip(HARD_TEXTS, *ids, strict=True))
+    expected, actual = (guard.encode(batch, specials).tolist() for guard in search.guards)
+    rows = (Mismatch(*row, specials) for row in zip(HARD_TEXTS, expected, actual, strict=True))
     agreed = [row for row in rows if row.expected == row.actual and search.complete]
     judge = _judge(sides)
     groups = defaultdict(list)
