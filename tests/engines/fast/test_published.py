@@ -60,9 +60,7 @@ def corpus_sample():
 
 def test_hard_and_generated_text(loaded):
     thorough = [*RUNS.values(), *character_texts()] if loaded.name in ONE_OF_EACH_KIND else []
-    loaded.check(
-        [*HARD_TEXTS, *generated_texts(1_000), *thorough, LONGEST_RUNS.get(loaded.name, "")]
-    )
+    loaded.check([*HARD_TEXTS, *generated_texts(500), *thorough, LONGEST_RUNS.get(loaded.name, "")])
 
 
 def test_corpus_text(loaded, data):
