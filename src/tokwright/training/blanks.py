@@ -159,7 +159,8 @@ def _template(
         [step] = template_steps(holding("cls"), holding("sep"))
         return ({**step, "pair": step["pair"][:3] + step["pair"][4:]},)  # BERT has one [CLS].
     before, after = map(bool, spec.template) if given else (True, design.algorithm == "unigram")
-    return template_steps(holding("bos") if before or design.bos else (), holding("eos") * after)
+    opening = holding("bos") if before or design.bos else ()
+    return template_steps(opening, holding("eos") if after else ())
 
 
 def _blank_model(spec: Spec) -> Model:
@@ -170,7 +171,9 @@ def _blank_model(spec: Spec) -> Model:
     if isinstance(model, Bpe):
         return Bpe(pieces, _NO_MERGES, ignore_merges=model.ignore_merges)
     assert isinstance(model, SentencePiece)
-    whole = [model.pieces[id_] for id_ in np.flatnonzero(model.kinds == PieceKind.USER_DEFINED)]
+    whole = [
+        model.pieces[id_] for id_ in np.flatnonzero(model.kinds == PieceKind.USER_DEFINED).tolist()
+    ]
     kinds: dict[str | None, PieceKind] = {
         token.content: PieceKind.CONTROL if token.special else PieceKind.USER_DEFINED
         for token in added

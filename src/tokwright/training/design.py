@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tokwright.errors import TokwrightError
 from tokwright.formats.tokenizer_json import MAX_IDS
 from tokwright.formats.validation import MAX_TOKEN_LENGTH
@@ -87,8 +89,10 @@ def check_range(option: str, value: float | None, lowest: float, highest: float)
 
 def parse_sizes(sizes: int | str | Sequence[int] | None) -> list[int]:
     """One size, several, or several written as `8000,16000`."""
+    if sizes is None:
+        return []
     if not isinstance(sizes, str):
-        return list(sizes) if isinstance(sizes, Sequence) else [] if sizes is None else [int(sizes)]
+        return [int(size) for size in np.ravel(sizes)]
     parts = [part.strip() for part in sizes.split(",")]
     # "32,000" is one number with a digit group, which would be read as the sizes 32 and 0.
     if not all(part.isdecimal() and len(part) < 12 and part[0] != "0" for part in parts):

@@ -54,7 +54,7 @@ class Tokens(NamedTuple):
 
 class Merging(NamedTuple):
     places: Places
-    index: Index
+    pair_index: Index
     tokens: Tokens
     before: Side
     after: Side
@@ -73,7 +73,7 @@ def _replace(job: Merging, symbols: View, row: int, new: int) -> tuple[int, int,
 
     Returns the list's end, and the kinds of neighbour before and after.
     """
-    places, pairs = job.places, job.index.pairs
+    places, pairs = job.places, job.pair_index.pairs
     key, begin, end = pairs[row + KEY], pairs[row + BEGIN], pairs[row + END]
     left, middle, span = key >> 32, places.spans[key >> 32], places.spans[new]
     done, kinds_before, kinds_after, saved = begin, 0, 0, 0
@@ -119,7 +119,7 @@ def _settle(index: Index, side: Side, kinds: int, shift: int, old: int, new: int
 
 @inlined
 def _merge(job: Merging, symbols: View, row: int, new: int) -> None:
-    places, index, before, after = job.places, job.index, job.before, job.after
+    places, index, before, after = job.places, job.pair_index, job.before, job.after
     key, begin, span = index.pairs[row + KEY], index.pairs[row + BEGIN], places.spans[new]
     left = key >> 32
     end, kinds_before, kinds_after = _replace(job, symbols, row, new)
@@ -160,7 +160,7 @@ def _describe(spans: View, tokens: Tokens, left: int, right: int, new: int) -> b
 def merge_pairs(packed: Table, array: Symbols, new: int) -> tuple[int, int]:
     """Make tokens from number `new` on. Return the next number, and the reason for stopping."""
     job, symbols = _unpack(packed, 0), view_of(array)
-    pairs, heap, sizes = job.index
+    pairs, heap, sizes = job.pair_index
     while new < len(job.places.spans):
         if sizes[HEAP_SIZE] == 0:
             return new, EXHAUSTED

@@ -60,7 +60,7 @@ class Selection:
     @cached_property
     def scale(self) -> int:
         """Counts are whole numbers, in which one occurrence of weight 1 counts this much."""
-        exact = 10**_WEIGHT_DECIMALS
+        exact: int = 10**_WEIGHT_DECIMALS
         return exact // math.gcd(exact, *(round(one * exact) for one in self.weights.values()))
 
     @property

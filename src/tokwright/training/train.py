@@ -90,7 +90,7 @@ def train(
         unk=unk,
         chat_template=chat_template,
     ).completed()
-    blank = blank_spec(design, model and model.spec)
+    blank = blank_spec(design, model.spec if model else None)
     vocabularies.check_room_for_bytes(blank, min(design.vocab_size))
     if len(design.vocab_size) > 1 and options.get("holdout") is None:
         options["holdout"] = _HOLDOUT_FOR_SIZES

@@ -91,7 +91,7 @@ def learn_sentencepiece(blank: Spec, design: Design, size: int, intake: Intake) 
 
 def _settings(model: SentencePiece) -> dict[str, Any]:
     def of_kind(kind: PieceKind) -> list[str | None]:
-        return [model.pieces[id_] for id_ in np.flatnonzero(model.kinds == kind)]
+        return [model.pieces[id_] for id_ in np.flatnonzero(model.kinds == kind).tolist()]
 
     [unknown] = of_kind(PieceKind.UNKNOWN)
     normalizer = NormalizerSpec()
