@@ -68,7 +68,7 @@ class FastDecoder:
                 texts.append(starts[row] + str(view[begin:end], "utf-8", errors))
             except UnicodeDecodeError:
                 texts.append(self._reference.decode(rows[row]))
-        for row in np.flatnonzero(asks):
+        for row in np.flatnonzero(asks).tolist():
             texts[row] = self._reference.decode(rows[row])
         return texts
 
@@ -130,7 +130,9 @@ def _gather(
         asks[row] = signs < 0
         offsets[row + 1] = offsets[row] + (0 if signs < 0 else size)
     data = np.empty(offsets[-1] + _BLOCK, np.uint8)
-    for row in np.flatnonzero(~asks):
+    for row in range(len(begins)):
+        if asks[row]:
+            continue
         to = offsets[row]
         for id_ in ids[begins[row] : ends[row]]:
             copy_32_bytes(data, to, table, starts[id_])

@@ -30,7 +30,7 @@ def built_in(*names: str, negated: bool = False) -> Character:
 
 def every_character() -> str:
     points = np.r_[:0xD800, 0xE000:UNICODE_SIZE]
-    return points.astype("<u4").tobytes().decode("utf-32-le")
+    return str(points.astype("<u4").tobytes(), "utf-32-le")
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -53,7 +53,7 @@ def library_version(name: str) -> str:
 def members(character: Character, dialect: Dialect) -> Members:
     source = character.source
     if literal := _LITERAL.fullmatch(source):
-        return np.arange(UNICODE_SIZE) == int(literal[1], 16)
+        return np.asarray(np.arange(UNICODE_SIZE) == int(literal[1], 16))
     if not source.startswith("<"):
         return _asked(source, dialect)
     union = np.any([_asked(f"<{name}", dialect) for name in source.lstrip("<^").split()], axis=0)
