@@ -17,7 +17,7 @@ Ids = NDArray[np.uint32]
 Offsets = NDArray[np.int64]
 Counts = NDArray[np.int64]
 
-_MOST_GROWTH = 32
+_MOST_FORESEEN = 1 << 25
 
 
 def offsets_from(lengths: Sequence[int] | NDArray[np.integer]) -> Offsets:
@@ -123,8 +123,8 @@ class Ragged:
         for part in parts:
             needed, rows = used + len(part.ids), rows + len(part)
             if needed > len(ids):
-                growth = np.clip(1.25 * expected_rows / rows, 2, _MOST_GROWTH)
-                ids = extended(ids, used, int(needed * growth))
+                foreseen = min(needed * expected_rows // rows, max(_MOST_FORESEEN, 8 * needed))
+                ids = extended(ids, used, 2 * max(foreseen, needed))
             ids[used:needed] = part.ids
             ends.append(part.offsets[1:] + used)
             used = needed

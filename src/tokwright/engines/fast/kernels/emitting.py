@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tokwright.engines.fast.intrinsics import copy_32_bytes
+from tokwright.engines.fast.intrinsics import copy_32_bytes, prefetch, store_64
 from tokwright.engines.fast.jit import inlined, routine
 from tokwright.engines.fast.kernels.layout import (
     DOCUMENT,
@@ -22,6 +22,7 @@ from tokwright.engines.fast.kernels.utf8 import MARKER_LEAD, after_white_space
 from tokwright.engines.fast.views import View
 
 _IDS_PER_COPY = 8
+_NOTED_IDS = 2
 
 
 @inlined
@@ -54,7 +55,7 @@ def _after_fused(model: Model, work: Work, index: int, start: int, end: int) -> 
 def _emit_unusual(
     model: Model, work: Work, text: View, index: int, written: int, wants_ids: bool
 ) -> int:
-    """A slot's note is one more than the id that `ignore_merges` gives to an uncut piece."""
+    """An `UNUSUAL` slot's note is one more than the id that `ignore_merges` gives it if uncut."""
     result, whole_id = (
         work.slots[work.places[index] + RESULT],
         work.slots[work.places[index] + NOTE],
@@ -63,7 +64,7 @@ def _emit_unusual(
     end = start + (result & POSITION)
     if result & UNUSUAL and text[work.pieces[index] & POSITION] >= MARKER_LEAD:
         _end_document(work, written)
-    elif whole_id and not (work.pieces[index] | work.pieces[index + 1]) & SOFT:
+    elif result & UNUSUAL and whole_id and not (work.pieces[index] | work.pieces[index + 1]) & SOFT:
         start = work.state[STORED]
         work.stored[start], end = whole_id - 1, start + 1
     elif result & UNUSUAL:
@@ -75,13 +76,20 @@ def _emit_unusual(
 def emit(model: Model, work: Work, text: View, count: int, wants_ids: bool) -> None:
     slots, places, written = work.slots, work.places, work.state[WRITTEN]
     if wants_ids:
+        results = work.keys
         for index in range(count):
             result = slots[places[index] + RESULT]
-            if result & 0xFFFFFFFF > _IDS_PER_COPY:
+            result = result & 0xFFFFFFFF if result & 0xFFFFFFFF <= _NOTED_IDS else result
+            results[2 * index], results[2 * index + 1] = result, slots[places[index] + NOTE]
+            prefetch(work.stored, result >> 32)
+        for index in range(count):
+            start, length = results[2 * index] >> 32, results[2 * index] & 0xFFFFFFFF
+            if length > _IDS_PER_COPY:
                 written = _emit_unusual(model, work, text, index, written, wants_ids)
             else:
-                copy_32_bytes(work.ids, written, work.stored, result >> 32)
-                written += result & 0xFFFFFFFF
+                copy_32_bytes(work.ids, written, work.stored, start)
+                store_64(work.ids, written, results[2 * index + 1])
+                written += length
     else:
         for index in range(count):
             result = slots[places[index] + RESULT]

@@ -6,11 +6,13 @@ from tokwright.engines.fast.kernels.bpe import LANE_BYTES, merge_lanes, merge_lo
 from tokwright.engines.fast.kernels.layout import (
     BPE,
     LANES,
+    NOTE,
     PLACE,
     POSITION,
     RESULT,
     STORED,
     TALLY,
+    UNIGRAM,
     UNUSUAL,
     WORDPIECE,
     Model,
@@ -44,6 +46,7 @@ def solve(model: Model, work: Work, text: View, new: int) -> None:
             marker = decode(text, begin)[0] - FIRST_MARKER
             work.stored[to] = model.marker_ids[marker]
             keep(work, place, to + (marker >= FIRST_WITH_ID), 0 if marker else UNUSUAL)
+            work.slots[place + NOTE] *= model.kind != UNIGRAM  # There, the note is a limit.
         elif model.kind == BPE and end - begin <= LANE_BYTES:
             start_lane(model, work, lanes, text, begin, end)
             lanes += 1

@@ -7,7 +7,16 @@ secrets, which two different words are far less likely to share than memory is t
 from tokwright.engines.fast.intrinsics import folded_product, load_64, prefetch, shift_down
 from tokwright.engines.fast.jit import inlined, routine
 from tokwright.engines.fast.kernels.cutting import SHORT
-from tokwright.engines.fast.kernels.layout import POSITION, RESULT, SLOT, STORED, WORDS, Model, Work
+from tokwright.engines.fast.kernels.layout import (
+    NOTE,
+    POSITION,
+    RESULT,
+    SLOT,
+    STORED,
+    WORDS,
+    Model,
+    Work,
+)
 from tokwright.engines.fast.views import View
 
 _MASKS = 4
@@ -112,7 +121,11 @@ def start_afresh(model: Model, work: Work) -> None:
 
 @inlined
 def keep(work: Work, place: int, end: int, flags: int) -> None:
-    """Give a slot the ids that were just put in `work.stored`, up to `end`."""
+    """Give a slot the ids that were just put in `work.stored`, up to `end`.
+
+    Unless it is `UNUSUAL`, its note is the first two, which saves a cache miss if they are all.
+    """
     offset = work.state[STORED]
+    work.slots[place + NOTE] = 0 if flags else load_64(work.stored, offset)
     work.slots[place + RESULT] = offset << 32 | end - offset | flags
     work.state[STORED] = end
