@@ -15,6 +15,7 @@ from tokwright.version import __version__
 SUITES = (
     "grid",
     "commands",
+    "library",
     "reading",
     "training",
     "freezing",

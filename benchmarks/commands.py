@@ -2,19 +2,17 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.environments import FOLDER, python_with
 from benchmarks.processes import TOKWRIGHT, ProcessError, measure
-from benchmarks.sizes import SENTENCE, SIZES
+from benchmarks.sizes import SIZES
 from benchmarks.tables import figure, note, print_table
 from tests import real
 
-PARTS = ("eval", "small", "pack", "bulk")
+PARTS = ("eval", "small", "bulk")
 _GPT2 = real.HUB["gpt2"]
 # {} is a scratch folder. `verify` reads what `freeze` wrote.
 _BULK = {
@@ -46,8 +44,6 @@ def run(parts: Sequence[str], commands: Sequence[str], sizes: Sequence[str], pat
         _eval_against_transformers(tenfold="1.5GB" in sizes)
     if "small" in parts:
         _small_jobs()
-    if "pack" in parts:
-        _pack_against_json()
     if "bulk" in parts:
         _bulk([name for name in _BULK if name in commands], sizes, patience)
 
@@ -76,36 +72,13 @@ def _small_jobs() -> None:
     jobs = {
         "--version": ["--version"],
         "count hello, GPT-2": ["count", _GPT2, "hello"],
-        "inspect a sentence, GPT-2": ["inspect", _GPT2, SENTENCE],
         "eval on the built-in sample, GPT-2": ["eval", _GPT2],
-        "coverage of all Unicode, GPT-2": ["coverage", _GPT2, "--range", "U+0000-U+10FFFF"],
-        "audit, DeepSeek (128,000 entries)": ["audit", real.tokenizer_path("deepseek")],
-        "audit, Llama 3 (128,000 entries)": ["audit", real.tokenizer_path("llama3")],
     }
     rows = []
     for name, arguments in jobs.items():
-        process = measure([*TOKWRIGHT, *arguments], repeats=3, statuses=_FOUND_SOMETHING)
+        process = measure([*TOKWRIGHT, *arguments], repeats=5)
         rows.append([name, process.seconds, process.peak_mb])
-    print_table("Small jobs, best of three", ["command", "s", "MB"], rows)
-
-
-def _pack_against_json() -> None:
-    rows = []
-    for name in ("llama3", "deepseek", "mbert", "xlmr"):
-        with tempfile.TemporaryDirectory() as folder:
-            files = inputs.as_tokenizer_json(name), Path(folder) / "tokenizer.pack"
-            measure([*TOKWRIGHT, "convert", *files, "--to", "pack"])
-            json_mb, pack_mb = (file.stat().st_size / 1e6 for file in files)
-            json_ready, pack_ready = map(_readiness, files)
-        sizes = json_mb, pack_mb, json_mb / pack_mb
-        rows.append([name, *sizes, json_ready, pack_ready, json_ready / pack_ready])
-    header = ["tokenizer", "JSON, MB", "pack, MB", "ratio", "JSON, s", "pack, s", "ratio"]
-    print_table("A pack against tokenizer.json: size, and time to the first fast ids", header, rows)
-
-
-def _readiness(file: Path) -> float:
-    command = [sys.executable, "-m", "benchmarks.readiness", file]
-    return min(float(measure(command).output) for _ in range(3))
+    print_table("Small jobs, best of five", ["command", "s", "MB"], rows)
 
 
 def _bulk(commands: Sequence[str], sizes: Sequence[str], patience: int) -> None:

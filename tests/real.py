@@ -85,6 +85,11 @@ def corpus_path(name):
 
 @cache
 def corpus_texts(name):
-    """The texts of one of `CORPORA` or of `udhr`, read without the code under test."""
-    with pa.input_stream(corpus_path(name)) as stream:
+    """The texts of one of `CORPORA` or of `udhr`."""
+    return jsonl_texts(corpus_path(name))
+
+
+def jsonl_texts(path):
+    """Read without the code under test."""
+    with pa.input_stream(path) as stream:
         return [json.loads(line)["text"] for line in stream.read().splitlines()]

@@ -30,7 +30,7 @@ WORTH_LOADING = 4_000_000
 WORTH_TABLES = 1_000_000
 """The same for making one tokenizer's tables."""
 CHECK_EVERY = 8_000_000
-"""A job this large starts with `_SAMPLE` bytes on both engines, and repeats that this often."""
+"""At the start of bulk work and after this many bytes, both engines encode `_SAMPLE` of them."""
 
 _SAMPLE = 1_000
 _CALL = 50
@@ -55,7 +55,7 @@ class AutomaticEngine(Engine):
         self._encoders: dict[bool, FastEncoder | None] = {}
         self._decoders: list[FastDecoder | None] = []
         self._seen = self._decoded = 0
-        self._unchecked = CHECK_EVERY * (expected >= CHECK_EVERY)
+        self._unchecked = CHECK_EVERY * (expected >= WORTH_TABLES)
         self._caught_out = False
         self._lock = Lock()
         if force_fast:
@@ -72,9 +72,9 @@ class AutomaticEngine(Engine):
         return "fast" if any(encoders) else "reference"
 
     def expect(self, size: int) -> None:
-        self._expected = max(self._expected, size)
-        if size >= CHECK_EVERY:
+        if self._expected < WORTH_TABLES <= size:
             self._unchecked = CHECK_EVERY
+        self._expected = max(self._expected, size)
 
     def batch_of(self, texts: list[str]) -> TextBatch:
         if not any(self._encoders.copy().values()):

@@ -1,6 +1,7 @@
 """Input that outgrows each buffer and table of a workspace."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from random import Random
 from string import ascii_lowercase
 
@@ -61,6 +62,12 @@ def test_an_entry_of_thousands_of_characters_among_many_that_match(name):
     assert_same_ids(
         Spec(model), ["a" * length for length in (199, 200, 2_999, 3_000, 3_001, 6_500)]
     )
+
+
+def test_a_long_word_whose_end_decides_how_its_start_is_merged():
+    word = "".join(map(chr, range(0x4E00, 0x4E00 + 10_000)))
+    merges = [f"{left} {right}" for left, right in pairwise(word)][::-1]
+    assert_same_ids(Spec(bpe(word, merges)), [word, word[:-1], word[:2_000], word[:2_001]])
 
 
 def test_an_empty_batch():

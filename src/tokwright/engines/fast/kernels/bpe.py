@@ -2,7 +2,8 @@
 
 Each merge waits for two table lookups, which mostly miss the cache. So short words are merged
 side by side, a step of each in turn, and the waits overlap. A word has a lane of `WINDOW` places,
-with a bit for each that still holds a symbol. Longer words go through a heap.
+with a bit for each that still holds a symbol. Longer words go through a heap, a stretch at a
+time, so that it stays in the cache.
 """
 
 from tokwright.engines.fast.intrinsics import (
@@ -39,6 +40,8 @@ LANE_BYTES = WINDOW - 2
 LONG_WORD = LANES * WINDOW
 """Where, after the lanes, a long word's symbols start."""
 
+_HEAD = LONG_WORD + 1
+_FIRST_STRETCH = 1 << 10
 _EDGE = NONE - 2
 _PLACE_BITS = 6
 _ASKER_BITS = 16
@@ -184,13 +187,17 @@ def _pop(heap: View, size: int) -> int:
 
 
 @routine
-def merge_long(model: Model, work: Work, text: View, begin: int, end: int, place: int) -> None:
-    """A symbol's link is the distance to the next one and, in its upper half, to the one before."""
+def _merge_by_heap(model: Model, work: Work, start: int, count: int) -> None:
+    """Merge some symbols of `work.stored`, in a copy that starts at `_HEAD`.
+
+    A symbol's link is the distance to the next one and, in its upper half, to the one before.
+    """
     symbols, ranks, links, heap = work.symbols, work.ranks, work.links, work.heap
-    last = _spell(model, text, begin, end, symbols, LONG_WORD + 1)
-    symbols[LONG_WORD] = symbols[last] = _EDGE
+    for at in range(count):
+        symbols[_HEAD + at] = work.stored[start + at]
+    symbols[LONG_WORD] = symbols[_HEAD + count] = _EDGE
     size = 0
-    for at in range(LONG_WORD, last):
+    for at in range(LONG_WORD, _HEAD + count):
         links[at] = 1 << 32 | 1
         ranks[at] = look_up(model.pairs, symbols[at], symbols[at + 1])
         size = _push(heap, size, ranks[at], at)
@@ -209,9 +216,39 @@ def merge_long(model: Model, work: Work, text: View, begin: int, end: int, place
         ranks[before] = look_up(model.pairs, symbols[before], new)
         ranks[at] = look_up(model.pairs, new, symbols[after])
         size = _push(heap, _push(heap, size, ranks[before], before), ranks[at], at)
-    at, to = LONG_WORD + 1, work.state[STORED]
-    while at < last:
-        work.stored[to] = symbols[at]
-        at += links[at] & 0xFFFFFFFF
-        to += 1
+
+
+@inlined
+def _merge_in_stretches(model: Model, work: Work, start: int, end: int, stretch: int) -> int:
+    """Returns the end of the ids, or -1 if longer stretches are needed.
+
+    Tokens are a text's encoding exactly if each two neighbours are the encoding of their own text.
+    So it is enough that each stretch starts with the last token that was kept of the one before.
+    """
+    to, token, length = work.state[STORED], NONE, 0
+    while True:
+        count = min(stretch, end - start)
+        _merge_by_heap(model, work, start, count)
+        if length and (work.symbols[_HEAD], work.links[_HEAD] & 0xFFFFFFFF) != (token, length):
+            return -1
+        at, is_last = 0, start + count == end
+        while at < (count if is_last else count - count // 8):
+            token, length = work.symbols[_HEAD + at], work.links[_HEAD + at] & 0xFFFFFFFF
+            work.stored[to] = token
+            at, to = at + length, to + 1
+        if is_last:
+            return to
+        if at == length:
+            return -1
+        start, to = start + at - length, to - 1
+
+
+@routine
+def merge_long(model: Model, work: Work, text: View, begin: int, end: int, place: int) -> None:
+    start = work.state[STORED] + end - begin
+    stop = _spell(model, text, begin, end, work.stored, start)
+    to, stretch = -1, _FIRST_STRETCH
+    while to < 0:
+        to = _merge_in_stretches(model, work, start, stop, stretch)
+        stretch *= 8
     _finish(model, work, place, to)
