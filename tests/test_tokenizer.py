@@ -93,6 +93,12 @@ def test_strings_of_every_width_and_length_become_utf8(fast, letter):
     assert fast.engine.batch_of(texts).to_texts() == texts
 
 
+def test_decoding_a_ragged_batch_of_many_parts(tok):
+    texts = ["", "a cat", "the dog " * 70_000, "", "a bird"] * 3
+    assert tok.decode_batch(tok.encode_batch(texts)) == [text.strip() for text in texts]
+    assert tok.decode_batch(tok.encode_batch([])) == []
+
+
 def test_no_texts(tok):
     assert tok.count([]) == len(tok.encode_batch([])) == 0
     assert tok.decode([]) == ""

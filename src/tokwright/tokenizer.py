@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
 from itertools import chain, islice
 from operator import length_hint
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tokwright.batch import Ids, Ragged, TextBatch, offsets_from
 from tokwright.engines.engine import Engine, Specials
 from tokwright.errors import EngineMismatchError, TokwrightError
 from tokwright.formats.source import Source
 from tokwright.spec import Spec
-from tokwright.threads import ordered_map, slabs
+from tokwright.threads import SLAB, ordered_map, slabs
 from tokwright.vocabulary import Vocabulary
 
 Outcome = TypeVar("Outcome")
@@ -119,21 +119,19 @@ class Tokenizer:
     def decode_batch(self, rows: Iterable[ArrayLike], *, threads: int | None = None) -> list[str]:
         """The text of each row of ids, on all cores."""
 
-        def decode(slab: list[Any]) -> list[str]:
-            ids = [np.ravel(row) for row in slab]
-            flat = self._ids(np.concatenate([row for row in ids if len(row)] or [np.zeros(0)]))
-            return self.engine.decode_texts(Ragged(flat, offsets_from(list(map(len, ids)))))
+        def joined(slab: list[Any]) -> Ragged:
+            arrays = list(map(_as_ids, slab))
+            ids = np.concatenate([row for row in arrays if row.size] or [np.zeros(0)], axis=None)
+            return Ragged(ids, offsets_from([row.size for row in arrays]))
 
-        return list(chain.from_iterable(ordered_map(decode, slabs(cast(Any, rows)), threads)))
+        def decode(part: Ragged) -> list[str]:
+            return self.engine.decode_texts(Ragged(self._ids(part.ids), part.offsets))
+
+        parts = rows.parts(SLAB // 4) if isinstance(rows, Ragged) else map(joined, slabs(rows))
+        return list(chain.from_iterable(ordered_map(decode, parts, threads)))
 
     def _ids(self, given: ArrayLike) -> Ids:
-        try:
-            ids = np.asarray(given)
-        except ValueError as error:
-            raise TokwrightError(_NOT_IDS) from error
-        huge = ids.dtype == object and all(isinstance(id_, int) for id_ in ids.flat)
-        if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iu" and not huge):
-            raise TokwrightError(_NOT_IDS)
+        ids = _as_ids(given)
         size = self.vocab_size if self.source else 1 << 32
         if ids.size and (ids.min() < 0 or ids.max() >= size):
             raise TokwrightError(
@@ -165,6 +163,17 @@ class Tokenizer:
         sample = list(islice(texts, _SAMPLED))
         self.engine.expect(sum(map(length_hint, sample)) * len(texts) // max(len(sample), 1))
         return redo_on_mismatch(job)
+
+
+def _as_ids(given: ArrayLike) -> NDArray[Any]:
+    try:
+        ids = np.asarray(given)
+    except ValueError as error:
+        raise TokwrightError(_NOT_IDS) from error
+    huge = ids.dtype == object and all(isinstance(id_, int) for id_ in ids.flat)
+    if ids.ndim > 1 or (ids.size and ids.dtype.kind not in "iu" and not huge):
+        raise TokwrightError(_NOT_IDS)
+    return ids
 
 
 def as_string(text: object, encoding: str) -> str:
