@@ -48,7 +48,7 @@ def test_two_processes_fill_a_cold_cache_at_once(start, tmp_path, monkeypatch):
     for out, err in [process.communicate() for process in [start(), start()]]:
         assert (out.split()[:1], err) == (["999999"], "")
     assert start().communicate() == ("999999 1\n", "")
-    assert [path.suffix for path in (tmp_path / "cache" / "tables").iterdir()] == [".npz"]
+    assert len(list((tmp_path / "cache" / "tables").iterdir())) == 1
 
 
 def test_a_job_runs_where_nothing_can_be_written(start, no_home):

@@ -179,7 +179,7 @@ def _as_ids(given: ArrayLike) -> NDArray[Any]:
 def as_string(text: object, encoding: str) -> str:
     if isinstance(text, str):
         return text
-    if not isinstance(text, Text):
+    if not isinstance(text, bytes | bytearray | memoryview):
         raise TokwrightError(f"A text must be a string or bytes, not {type(text).__name__}.")
     try:
         return str(text, encoding)

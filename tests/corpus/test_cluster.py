@@ -81,7 +81,7 @@ def test_both_nodes_work_and_only_on_loopback(cluster, folder):
 
 
 def test_count_encode_and_eval(cluster, folder, published):
-    tok, there = published("gpt2"), {"ray": cluster.address}
+    tok, there = tokwright.load(f"fast:{published('gpt2').name}"), {"ray": cluster.address}
     counted = tokwright.count(tok, corpus=folder, **there)
     assert counted == tokwright.count(tok, corpus=folder)
     assert counted.reading.replaced_surrogates == 1

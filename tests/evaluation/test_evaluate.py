@@ -49,7 +49,8 @@ def test_a_generator_is_read_once_for_all_tokenizers(published):
 def test_no_figure_depends_on_batches_threads_or_pickling(published, tmp_path, monkeypatch):
     path = write_jsonl(tmp_path / "corpus.jsonl", SAMPLE * 10)
     options = {"by": "lang", "parallel": "article", "baseline": "eng", "metrics": "all"}
-    run = partial(tokwright.evaluate, [published("gpt2"), published("mbert")], path, **options)
+    toks = [tokwright.load(f"fast:{published(name).name}") for name in ("gpt2", "mbert")]
+    run = partial(tokwright.evaluate, toks, path, **options)
     expected = run(threads=1)
 
     def in_small_batches(function, corpus, *, fields, **_):

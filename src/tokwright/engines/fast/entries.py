@@ -40,7 +40,8 @@ class Entries(NamedTuple):
     def characters(self) -> NDArray[np.int64]:
         """The length of each word in characters."""
         starts = np.r_[0, np.cumsum(self.words.data >> 6 != 2)]
-        return np.diff(starts[self.words.offsets]).astype(np.int64)
+        lengths: NDArray[np.int64] = np.diff(starts[self.words.offsets])
+        return lengths
 
 
 def entries_of(spec: Spec, marks_spaces: bool) -> Entries:
