@@ -146,14 +146,6 @@ class Ragged:
         """Each text's number of tokens."""
         return np.diff(self.offsets)
 
-    def parts(self, size: int) -> Iterator[Ragged]:
-        """The rows, without copying them, in parts of about `size` ids and rows together."""
-        weights = self.offsets + np.arange(len(self.offsets))
-        edges = np.searchsorted(weights, np.arange(0, weights[-1], size))
-        for begin, end in pairwise(sorted({*edges.tolist(), len(self)})):
-            offsets = self.offsets[begin : end + 1]
-            yield Ragged(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
-
     def tolist(self) -> list[list[int]]:
         return [row.tolist() for row in self]
 
@@ -174,3 +166,12 @@ class Ragged:
             ids[place], body[place] = token, False
         ids[body] = self.ids
         return Ragged(ids, offsets)
+
+
+def parts_of(rows: Ragged, size: int) -> Iterator[Ragged]:
+    """The rows, without copying them, in parts of about `size` ids and rows together."""
+    weights = rows.offsets + np.arange(len(rows.offsets))
+    edges = np.searchsorted(weights, np.arange(0, weights[-1], size))
+    for begin, end in pairwise(sorted({*edges.tolist(), len(rows)})):
+        offsets = rows.offsets[begin : end + 1]
+        yield Ragged(rows.ids[offsets[0] : offsets[-1]], offsets - offsets[0])

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tokwright.batch import Ids, Ragged, TextBatch, offsets_from
+from tokwright.batch import Ids, Ragged, TextBatch, offsets_from, parts_of
 from tokwright.engines.engine import Engine, Specials
 from tokwright.errors import EngineMismatchError, TokwrightError
 from tokwright.formats.source import Source
@@ -127,7 +127,7 @@ class Tokenizer:
         def decode(part: Ragged) -> list[str]:
             return self.engine.decode_texts(Ragged(self._ids(part.ids), part.offsets))
 
-        parts = rows.parts(SLAB // 4) if isinstance(rows, Ragged) else map(joined, slabs(rows))
+        parts = parts_of(rows, SLAB // 4) if isinstance(rows, Ragged) else map(joined, slabs(rows))
         return list(chain.from_iterable(ordered_map(decode, parts, threads)))
 
     def _ids(self, given: ArrayLike) -> Ids:
