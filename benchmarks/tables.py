@@ -14,7 +14,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     table = [list(header), *([_cell(value) for value in row] for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
-    lines = (" | ".join(map(str.ljust, row, widths)) for row in table)
+    lines = (" | ".join(map(str.ljust, row, widths, strict=True)) for row in table)
     print(f"### {title}\n", *(f"| {line} |" for line in lines), "", sep="\n", flush=True)
 
 

@@ -1,7 +1,5 @@
 """Many texts, or many id sequences, as one flat array plus offsets (Arrow's layout)."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A tokenizer as data: what every format is read into, and what every engine runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -6,14 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice, pairwise
 from operator import length_hint
-from typing import TypeVar
 
 import numpy as np
 
 from tokwright.errors import TokwrightError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 SLAB = 1 << 19
 
@@ -22,12 +18,10 @@ def thread_count(threads: int | None) -> int:
     """The number asked for, or one for each core that this process may use."""
     if threads is not None and threads < 1:
         raise TokwrightError(f"--threads is {threads}. Give 1 or more.")
-    if threads is None and hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return threads or os.cpu_count() or 1
+    return threads or os.process_cpu_count() or 1
 
 
-def slabs(items: Iterable[Item]) -> Iterator[list[Item]]:
+def slabs[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Items in lists of about `SLAB` in total length: enough to make a thread's turn worthwhile."""
     items, count = iter(items), 64
     while group := list(islice(items, count)):
@@ -41,7 +35,7 @@ def slabs(items: Iterable[Item]) -> Iterator[list[Item]]:
         count = min(count * SLAB // total + 1, 64 * count)
 
 
-def ordered_map(
+def ordered_map[Item, Outcome](
     function: Callable[[Item], Outcome], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Outcome]:
     """Like `map`, drawing items on the calling thread and only a few ahead of the results."""

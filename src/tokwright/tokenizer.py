@@ -1,12 +1,10 @@
 """The tokenizer object that users hold and that every job works with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial
 from itertools import chain, islice
 from operator import length_hint
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,7 +17,6 @@ from tokwright.spec import Spec
 from tokwright.threads import SLAB, ordered_map, slabs
 from tokwright.vocabulary import Vocabulary
 
-Outcome = TypeVar("Outcome")
 Text = str | bytes | bytearray | memoryview
 
 _SPECIALS = [[Specials(add, parse) for parse in (False, True)] for add in (False, True)]
@@ -140,7 +137,7 @@ class Tokenizer:
             )
         return np.ascontiguousarray(ids, np.uint32)
 
-    def _map(
+    def _map[Outcome](
         self,
         work: Callable[[TextBatch], Outcome],
         join: Callable[[Iterable[Outcome]], Outcome],
@@ -187,7 +184,7 @@ def as_string(text: object, encoding: str) -> str:
         raise TokwrightError(f"The text is not {encoding} ({error}). Name its encoding.") from error
 
 
-def redo_on_mismatch(job: Callable[[], Outcome]) -> Outcome:
+def redo_on_mismatch[Outcome](job: Callable[[], Outcome]) -> Outcome:
     """Run a job, and run it again from the start if a fast engine was caught out in it.
 
     Such an engine has reported the input and hands all further work to the reference.

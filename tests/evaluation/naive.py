@@ -130,7 +130,7 @@ def stats(name, texts, context):
         "unknown_rate": unknown / tokens,
         "byte_token_rate": partial / tokens,
         "character_split_rate": _shared(name, texts, r"[^\x00-\x7f]"),
-        "roundtrip_rate": sum(map(str.__eq__, decoded, texts)) / len(texts),
+        "roundtrip_rate": sum(map(str.__eq__, decoded, texts, strict=True)) / len(texts),
         "vocabulary_used": len(seen) / size,
         "renyi_efficiency": math.log2(power_sum) / (1 - 2.5) / math.log2(size),
         "digit_boundary_f1": _digit_f1(name, texts),

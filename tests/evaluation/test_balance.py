@@ -35,7 +35,9 @@ def test_a_count_is_that_of_the_unknown_tokens_spans(seed):
             if lost is not None:
                 spans = text_spans(tokenizer, text)
                 unknown = spans.ids.ids == tokenizer.spec.unk_id
-                covered = set().union(*map(range, spans.begin[unknown], spans.end[unknown]))
+                covered = set().union(
+                    *map(range, spans.begin[unknown], spans.end[unknown], strict=True)
+                )
                 assert lost == len(covered), (text, library.normalizer, library.pre_tokenizer)
                 compared += lost > 0
     assert compared > 20

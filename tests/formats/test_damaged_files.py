@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
+from compression import zstd
 from random import Random
 
 import pytest
-import zstandard
 
 import tokwright
 from tests.formats import toys
@@ -64,7 +64,7 @@ def damaged_json(data, random):
 
 def damaged_pack(data, random):
     """The damage goes under the checksum, which would otherwise catch all of it."""
-    payload = zstandard.decompress(data[44:])
+    payload = zstd.decompress(data[44:])
     end = 4 + int.from_bytes(payload[:4], "little")
     header, sections = payload[4:end], payload[end:]
     if random.random() < 0.5:
@@ -73,14 +73,14 @@ def damaged_pack(data, random):
         flipped = bytearray(sections)
         flipped[random.randrange(len(sections))] = random.randrange(random.choice((4, 256)))
         sections = random.choice((flipped, flipped, damaged_bytes(sections, random)))
-    packed = zstandard.compress(len(header).to_bytes(4, "little") + header + sections)
+    packed = zstd.compress(len(header).to_bytes(4, "little") + header + sections)
     return data[:12] + hashlib.sha256(packed).digest() + packed
 
 
 def damaged_utok(data, random):
     if random.random() < 0.2:
         return damaged_bytes(data, random)
-    return zstandard.compress(damaged_bytes(zstandard.decompress(data), random))
+    return zstd.compress(damaged_bytes(zstd.decompress(data), random))
 
 
 def toy_spec(folder, name):
@@ -105,7 +105,7 @@ def prepare(folder, kind, name):
         case "ranks":
             return path, toys.save(path, toys.rank_file()), damaged_bytes
         case "utok":
-            return path, toys.save(path, zstandard.compress(toys.utok_payload())), damaged_utok
+            return path, toys.save(path, zstd.compress(toys.utok_payload())), damaged_utok
     source = toys.wordpiece() if kind == "words" else toys.bpe()
     tokwright.convert(source, path, "vocab" if kind == "words" else kind)
     file = folder / name

@@ -1,10 +1,10 @@
 import hashlib
+from compression import zstd
 from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-import zstandard
 
 import tokwright
 from tests import real
@@ -104,7 +104,7 @@ def test_merges_that_mean_one_thing_as_ids_and_another_as_text_are_refused(piece
 
 
 def test_a_decompression_bomb_is_refused():
-    stream = zstandard.ZstdCompressor(level=1).compressobj()
+    stream = zstd.ZstdCompressor(level=1)
     packed = b"".join(stream.compress(bytes(1 << 20)) for _ in range(600)) + stream.flush()
     with pytest.raises(TokwrightError, match="unpacks to over 256 MiB"):
         pack.read(pack.MAGIC + b"\x01\0\0\0" + hashlib.sha256(packed).digest() + packed)

@@ -2,10 +2,10 @@
 
 import codecs
 import shutil
+from compression import zstd
 from pathlib import Path
 
 import pytest
-import zstandard
 
 import tokwright
 from tests import real
@@ -64,10 +64,10 @@ def test_an_empty_last_token_takes_an_id_as_in_whisper(tmp_path):
         (toys.rank_file() + b"aGU= 262\n", "more than one rank"),
         (toys.rank_file() + b"Y 262\n", "not a whole rank file"),
         (toys.rank_file(toys.TOKENS[:100]), "a token for each byte"),
-        (zstandard.compress(toys.utok_payload()[:-1]), "not a whole utok pack"),
-        (zstandard.compress(toys.utok_payload())[:-9], "utok pack"),
-        (zstandard.compress(b"UTOK1\n\xff\xff\xff\xff"), "between 0 and"),
-        (zstandard.compress(b"{}"), "Unpack any other"),
+        (zstd.compress(toys.utok_payload()[:-1]), "not a whole utok pack"),
+        (zstd.compress(toys.utok_payload())[:-9], "utok pack"),
+        (zstd.compress(b"UTOK1\n\xff\xff\xff\xff"), "between 0 and"),
+        (zstd.compress(b"{}"), "Unpack any other"),
     ],
     ids=range(10),
 )
@@ -78,14 +78,14 @@ def test_a_faulty_file_names_itself_and_its_fault(tmp_path, data, message):
 
 def test_a_utok_pack_is_read_with_its_unreachable_ranks_left_out(tmp_path):
     tokens = [*toys.TOKENS[:-1], b"", b"fer"]
-    path = save(tmp_path / "toy.bin.zst", zstandard.compress(toys.utok_payload(tokens)))
+    path = save(tmp_path / "toy.bin.zst", zstd.compress(toys.utok_payload(tokens)))
     assert ids(tokwright.load(path, family="gpt2"), " the ferry") == [259, 32, 262, 260]
 
 
 def test_a_utok_pack_is_written_in_its_owners_layout():
     pieces = from_tokens([b"a", b"", b"b" * 300]).pieces
     written = utok_pack.write(pieces)
-    assert zstandard.decompress(written) == b"UTOK1\n\x03\0\0\0\x01a\0\xac\x02" + b"b" * 300
+    assert zstd.decompress(written) == b"UTOK1\n\x03\0\0\0\x01a\0\xac\x02" + b"b" * 300
     assert utok_pack.read(written).pieces == pieces
 
 

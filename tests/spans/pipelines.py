@@ -9,7 +9,12 @@ NORMALIZERS = [
     *(normalizers.NFC(), normalizers.NFD(), normalizers.NFKC(), normalizers.NFKD()),
     *(normalizers.Lowercase(), normalizers.StripAccents(), normalizers.Strip()),
     *(normalizers.Nmt(), normalizers.BertNormalizer(), normalizers.Prepend("▁")),
-    *map(normalizers.Replace, [Regex(" {2,}"), "''", "ab", " ", "\r\n"], [" ", '"', "", "▁", "\n"]),
+    *map(
+        normalizers.Replace,
+        [Regex(" {2,}"), "''", "ab", " ", "\r\n"],
+        [" ", '"', "", "▁", "\n"],
+        strict=True,
+    ),
 ]
 SPLITTERS = [
     *(splitters.Whitespace(), splitters.WhitespaceSplit(), splitters.BertPreTokenizer()),

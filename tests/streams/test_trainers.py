@@ -13,7 +13,7 @@ from tests import real
 from tests.streams import toys
 from tokwright import freeze, verify
 
-TRAINERS = ("megatron-core==0.16.1", "torch==2.13.0", "datatrove==0.10.1", "tokenizers==0.23.3")
+TRAINERS = ("megatron-core==0.21.0", "torch==2.16.0", "datatrove==0.10.1", "tokenizers==0.23.3")
 # One vocabulary that fits 16 bits and one that does not, each with its EOS.
 ENDINGS = {"gpt2": ("<|endoftext|>", 50256), "deepseek": ("<｜end▁of▁sentence｜>", 1)}
 WRITERS = ["megatron", "datatrove", "datatrove-megatron"]

@@ -36,11 +36,11 @@ class CorpusOptions:
         bool, Option("--skip-bad", help="Go on past bad records, and report their number.")
     ] = False
 
-    def open(self) -> "Corpus | None":
+    def open(self) -> Corpus | None:
         """The corpus, or None if --corpus was not given."""
         return self.require() if self.corpus else None
 
-    def require(self) -> "Corpus":
+    def require(self) -> Corpus:
         from tokwright.corpus.reader import Corpus
 
         options = asdict(self)

@@ -63,7 +63,7 @@ class _JsonRows:
         sys.stdout.buffer.write(self._lead + lines[:-1].replace(b" ", b",").replace(b"\n", between))
         self._lead = between
 
-    def finish(self, result: "Encoding") -> None:
+    def finish(self, result: Encoding) -> None:
         write_exactly("]\n  ]," + result.totals().to_json()[1:] + "\n")
 
 

@@ -54,7 +54,7 @@ class LoadOptions:
         bool, Option("--trust-remote-code", help="Let 'transformers:' run a model's own code.")
     ] = False
 
-    def load(self, name: str) -> "Tokenizer":
+    def load(self, name: str) -> Tokenizer:
         from tokwright.loading import load
 
         return load(

@@ -29,7 +29,7 @@ ParseSpecial = Annotated[
 
 
 def emit(
-    result: "Result", view: str, *, json: bool, html: Path | None = None, force: bool = False
+    result: Result, view: str, *, json: bool, html: Path | None = None, force: bool = False
 ) -> None:
     """Print a result as JSON, or through `view`: a `module.function` of `reports.terminal`."""
     if html is not None:

@@ -1,13 +1,11 @@
 """A batch of documents, and the report of what reading a corpus had to leave out or change."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +16,6 @@ from tokwright.corpus.options import BATCH_BYTES
 Column = Any
 """One value for each document, as it was stored: a list, or anything with `to_pylist`."""
 
-Outcome = TypeVar("Outcome")
-Value = TypeVar("Value", bound=Hashable)
 
 _EXAMPLES = 5
 
@@ -119,7 +115,7 @@ class DocumentBatch:
         return list(map(str if kinds == {int} else _as_string, values))
 
 
-def grouped(values: Sequence[Value]) -> tuple[list[Value], NDArray[np.intp]]:
+def grouped[Value: Hashable](values: Sequence[Value]) -> tuple[list[Value], NDArray[np.intp]]:
     """The distinct values in order of appearance, and each value's index into them."""
     index = {value: number for number, value in enumerate(dict.fromkeys(values))}
     if len(index) == 1:
@@ -147,7 +143,7 @@ def parsed_later(parse: Callable[..., DocumentBatch], block: bytes, *others: Any
     return lambda: parse(held.pop(), *others)
 
 
-class Tally(Generic[Outcome]):
+class Tally[Outcome]:
     """What a job made of a batch, and what must be known of the batch once its text is gone."""
 
     def __init__(self, batch: DocumentBatch, outcome: Outcome) -> None:
@@ -156,6 +152,6 @@ class Tally(Generic[Outcome]):
         self.outcome = outcome
 
 
-def work_on(function: Callable[[DocumentBatch], Outcome], pending: Pending) -> Tally[Any]:
+def work_on[Outcome](function: Callable[[DocumentBatch], Outcome], pending: Pending) -> Tally[Any]:
     batch = pending()
     return Tally(batch, function(batch) if len(batch) else None)

@@ -77,7 +77,7 @@ def _by_content(file: CorpusFile, options: ReadOptions) -> str | None:
 def _starts_with_record(block: bytes, options: ReadOptions) -> bool:
     try:
         record = json.loads(block.splitlines()[0].decode(errors="replace"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(record, dict) and field_value(record, options.field) is not None
 
@@ -89,7 +89,7 @@ def _is_metadata(file: CorpusFile, options: ReadOptions) -> bool:
     with closing(raw_blocks(file, _SMALL_FILE)) as blocks:
         try:
             value = json.loads(next(blocks, b""))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return False
     return isinstance(value, dict) and not isinstance(field_value(value, options.field), str)
 

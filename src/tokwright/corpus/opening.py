@@ -43,7 +43,7 @@ def explained(file: CorpusFile) -> Iterator[None]:
     """Decompressors, table readers and remote stores each raise errors of their own."""
     try:
         yield
-    except (TokwrightError, MemoryError):
+    except TokwrightError, MemoryError:
         raise
     except FileNotFoundError as error:
         raise TokwrightError(
@@ -121,7 +121,7 @@ def _decompressed(stored: _Metered, codec: str, size: int, file: CorpusFile) -> 
         yield held.popleft()
 
 
-def raw_blocks(file: CorpusFile, size: int = BATCH_BYTES) -> Generator[bytes, None, None]:
+def raw_blocks(file: CorpusFile, size: int = BATCH_BYTES) -> Generator[bytes]:
     """The decompressed bytes."""
     with explained(file), open_stored(file) as stream:
         block = stream.read(size)

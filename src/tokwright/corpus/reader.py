@@ -1,14 +1,12 @@
 """The corpus object that every bulk job reads."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tokwright.corpus.documents import DocumentBatch, Pending, ReadReport, Tally
 from tokwright.corpus.files import CorpusFile, find_files
@@ -22,7 +20,6 @@ log = logging.getLogger(__name__)
 
 _CORPUS_FILE = re.compile(r"\S+\.(jsonl?|ndjson|parquet|arrow|[ct]sv|txt|gz|zst|bz2|xz)")
 
-Item = TypeVar("Item")
 Progress = Callable[[int, int], None]
 """Is told the bytes of text done so far, and an estimate of all of them (0 if there is none)."""
 
@@ -115,7 +112,9 @@ class Corpus:
         for file in self.files:
             yield from read_file(file, options)
 
-    def tally(self, tallies: Iterable[Tally[Item]], progress: Progress | None) -> Iterator[Item]:
+    def tally[Item](
+        self, tallies: Iterable[Tally[Item]], progress: Progress | None
+    ) -> Iterator[Item]:
         """Pass on each batch's outcome, while keeping the report and the progress."""
         sizes = {file.name: file.size for file in self.files}
         documents = done = file_end = 0

@@ -182,7 +182,7 @@ def _row_batch(
         columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
         # A separator keeps two halves of a character, in two rows, from passing as a whole one.
         b" ".join(columns[names[0]]).decode()
-    except (TypeError, UnicodeDecodeError):
+    except TypeError, UnicodeDecodeError:
         for position, row in numbered:
             if isinstance(row, Fault):
                 builder.bad(position, row.reason)

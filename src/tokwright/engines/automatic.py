@@ -1,14 +1,12 @@
 """Choosing between the reference and the fast engine, so that users never have to."""
 
-from __future__ import annotations
-
 import logging
 import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from tokwright.engines.fast.decoder import FastDecoder
     from tokwright.engines.fast.encoder import FastEncoder
 
-Made = TypeVar("Made")
 
 WORTH_LOADING = 4_000_000
 """The bytes that the reference encodes in the time that the kernels take to load."""
@@ -187,7 +184,7 @@ class AutomaticEngine(Engine):
                 raise EngineMismatchError(f"{message} Put 'reference:' before the tokenizer.")
 
 
-def _unless_unsupported(make: Callable[[], Made]) -> Made | None:
+def _unless_unsupported[Made](make: Callable[[], Made]) -> Made | None:
     try:
         return make()
     except UnsupportedError as error:

@@ -1,7 +1,5 @@
 """A batch's documents with the group and the parallel key of each."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -109,7 +109,9 @@ def _clause_marks(tokenizer: Tokenizer) -> str | None:
 def round_trips(tokenizer: Tokenizer, texts: TextBatch, ids: Ragged) -> Counts:
     """For each text, 1 if its ids decode to exactly that text."""
     decoded = map(str.encode, tokenizer.engine.decode_texts(ids))
-    return np.fromiter(map(bytes.__eq__, decoded, texts.to_bytes()), np.int64, len(texts))
+    return np.fromiter(
+        map(bytes.__eq__, decoded, texts.to_bytes(), strict=True), np.int64, len(texts)
+    )
 
 
 def changes_text(tokenizer: Tokenizer, texts: TextBatch, parse: bool) -> bool:

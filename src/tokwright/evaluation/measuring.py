@@ -1,7 +1,5 @@
 """Everything that is counted in one batch. It runs on any thread, or on another machine."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,7 +3,9 @@
 import codecs
 import json
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -66,13 +68,11 @@ def read_object(path: Path) -> dict[str, Any]:
 
 
 def decompress(data: bytes | memoryview) -> bytes:
-    """One zstd frame, refused as soon as it outgrows the limit."""
-    import zstandard
-
+    """Zstandard data, refused as soon as it outgrows the limit."""
     try:
-        with zstandard.ZstdDecompressor().stream_reader(data) as reader:
+        with zstd.open(BytesIO(data)) as reader:
             unpacked = reader.read(MAX_FILE_BYTES + 1)
-    except zstandard.ZstdError as error:
+    except (zstd.ZstdError, EOFError) as error:
         raise TokwrightError(f"The file is damaged ({error}). Download it again.") from error
     if len(unpacked) > MAX_FILE_BYTES:
         raise TokwrightError(f"This unpacks to over {MAX_FILE_BYTES >> 20} MiB, the limit.")
@@ -80,9 +80,7 @@ def decompress(data: bytes | memoryview) -> bytes:
 
 
 def compress(data: bytes) -> bytes:
-    import zstandard
-
-    return zstandard.compress(data, level=19)
+    return zstd.compress(data, level=19)
 
 
 def check_version(found: int, known: int, what: str) -> None:

@@ -1,10 +1,8 @@
 """The keys of a GGUF file that describe its vocabulary."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from tokwright.errors import TokwrightError
-
-Value = TypeVar("Value")
 
 PREFIX = "tokenizer.ggml."
 CHAT_TEMPLATE = "tokenizer.chat_template"
@@ -21,7 +19,7 @@ ROLE_KEYS = {
 class Keys(dict[str, Any]):
     """A file's values by key. An array is a list of strings, or a NumPy array of numbers."""
 
-    def typed(self, name: str, default: Value) -> Value:
+    def typed[Value](self, name: str, default: Value) -> Value:
         """A key's value, which must be of the same type as the default."""
         value = self.get(name, default)
         if type(value) is not type(default):
@@ -30,5 +28,5 @@ class Keys(dict[str, Any]):
             )
         return value
 
-    def setting(self, name: str, default: Value) -> Value:
+    def setting[Value](self, name: str, default: Value) -> Value:
         return self.typed(PREFIX + name, default)

@@ -115,7 +115,7 @@ def write(spec: Spec) -> bytes:
     model = spec.model
     if not isinstance(model, SentencePiece):
         raise UnsupportedError(f"A SentencePiece file has no {type(model).__name__} model.")
-    entries = map(_entry, model.pieces, model.scores.tolist(), model.kinds.tolist())
+    entries = map(_entry, model.pieces, model.scores.tolist(), model.kinds.tolist(), strict=True)
     settings = ModelProto(
         trainer_spec={
             "model_type": _ALGORITHMS.index(model.algorithm) + 1,

@@ -31,7 +31,7 @@ class Pipeline(msgspec.Struct, omit_defaults=True, kw_only=True):
     config: dict[str, Any] = {}
 
     @classmethod
-    def of(cls, spec: Spec) -> "Pipeline":
+    def of(cls, spec: Spec) -> Pipeline:
         return cls(**{name: getattr(spec, name) for name in cls.__struct_fields__})
 
     def around(self, model: Model) -> Spec:

@@ -166,7 +166,7 @@ def merge_ids(
     try:
         columns = [
             np.fromiter(map(vocab.__getitem__, names), np.int32, len(merges))
-            for names in (lefts, rights, map(add, lefts, ends))
+            for names in (lefts, rights, map(add, lefts, ends, strict=True))
         ]
     except KeyError as error:
         raise VocabularyError(

@@ -123,7 +123,7 @@ def fitting_class(spec: Spec) -> dict[str, Any] | None:
                 return (
                     dict.fromkeys(("bos_token", "eos_token", "unk_token", "pad_token")) | settings
                 )
-        except (UnsupportedError, VocabularyError):
+        except UnsupportedError, VocabularyError:
             continue
     return None
 

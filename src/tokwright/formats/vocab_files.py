@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -23,7 +23,6 @@ from tokwright.spec import Spec
 
 log = logging.getLogger(__name__)
 
-VocabModel = TypeVar("VocabModel", Bpe, WordPiece)
 _NOT_SETTINGS = ("pieces", "merges", "aliases")
 
 
@@ -45,7 +44,7 @@ def read(data: bytes, path: Path, family: Family | None, lowercase: bool | None)
     return vocab_classes.bert_spec(model, config, lowercase=lowercase)
 
 
-def _as_stated(model: VocabModel, stated: sidecar.Sidecar) -> Spec:
+def _as_stated[VocabModel: (Bpe, WordPiece)](model: VocabModel, stated: sidecar.Sidecar) -> Spec:
     with parsing("sidecar"):
         settings = {key: value for key, value in stated.model.items() if key not in _NOT_SETTINGS}
         return stated.around(replace(model, **settings))

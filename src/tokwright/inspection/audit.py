@@ -1,7 +1,5 @@
 """Looking for faults and traps in a tokenizer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Unicode's scripts and blocks as arrays, and the characters that a corpus holds."""
 
-from __future__ import annotations
-
 import codecs
 import difflib
 import re

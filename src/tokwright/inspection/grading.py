@@ -71,7 +71,9 @@ def _grades(
     grades = np.where(ids.lengths > 1, MULTIPLE, SINGLE)
     grades[_holds(ids, tokenizer.vocabulary.is_byte_token[ids.ids])] = BYTES
     unknown = _holds(ids, ids.ids == tokenizer.spec.unk_id)
-    same = np.array(list(map(bytes.__eq__, spelled, map(str.encode, characters))), np.bool_)
+    same = np.array(
+        list(map(bytes.__eq__, spelled, map(str.encode, characters), strict=True)), np.bool_
+    )
     rewriter = Rewriter(tokenizer.spec)
     for row in np.flatnonzero(~same & ~unknown).tolist():
         character = characters[row]

@@ -46,7 +46,7 @@ class Side:
     engine: str
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer) -> "Side":
+    def of(cls, tokenizer: Tokenizer) -> Side:
         return cls(tokenizer.name, tokenizer.sha256, tokenizer.engine.name)
 
 

@@ -1,7 +1,5 @@
 """Vocabulary entries that BPE's merge loop does not produce from their own spelling."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

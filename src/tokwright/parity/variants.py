@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from tokwright.engines.engine import PLAIN, Engine, Specials
@@ -14,8 +14,6 @@ from tokwright.formats.patterns import GPT2
 from tokwright.formats.translation import as_tokenizers
 from tokwright.models import Model, Ranks, SentencePiece, WordLevel
 from tokwright.spec import Spec, Step, byte_level_step, split_step
-
-Outcome = TypeVar("Outcome")
 
 PARSED = Specials(parse=True)
 TEMPLATE = Specials(add=True)
@@ -58,7 +56,7 @@ class Variant:
         return variant_engine(self.spec)
 
 
-def once_per_spec(function: Callable[[Spec], Outcome]) -> Callable[[Spec], Outcome]:
+def once_per_spec[Outcome](function: Callable[[Spec], Outcome]) -> Callable[[Spec], Outcome]:
     """Keep a function's result for as long as its Spec lives. The result must not hold it."""
     known: WeakKeyDictionary[Spec, Outcome] = WeakKeyDictionary()
 

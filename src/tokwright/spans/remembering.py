@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from tokwright.tokenizer import Tokenizer
 
-Table = TypeVar("Table")
 
-
-def per_tokenizer(build: Callable[[Tokenizer], Table]) -> Callable[[Tokenizer], Table]:
+def per_tokenizer[Table](build: Callable[[Tokenizer], Table]) -> Callable[[Tokenizer], Table]:
     """Remember what `build` returns, which must not refer to the tokenizer."""
     tables: WeakKeyDictionary[Tokenizer, Table] = WeakKeyDictionary()
 

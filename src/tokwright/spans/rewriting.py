@@ -149,7 +149,7 @@ class Rewriter:
         images = list(map(self._image, characters))
         rows = row_of[points]
         rows[list(joint)] = range(len(images), len(images) + len(joint))
-        unchanged = [*map(str.__eq__, characters, images), *[False] * len(joint)]
+        unchanged = [*map(str.__eq__, characters, images, strict=True), *[False] * len(joint)]
         parts = TextBatch.from_texts([*images, *joint.values()]).take(rows)
         starts = character_starts(texts.data)
         rewritten = TextBatch(parts.data, parts.offsets[np.searchsorted(starts, texts.offsets)])

@@ -56,13 +56,13 @@ class Labels:
     indices: Indices
 
     @classmethod
-    def of(cls, label_of: Callable[[int], Label], codes: Indices) -> "Labels":
+    def of(cls, label_of: Callable[[int], Label], codes: Indices) -> Labels:
         used, firsts, ranks = np.unique(codes, return_index=True, return_inverse=True)
         order = np.argsort(firsts)
         distinct, merged = grouped(list(map(label_of, used[order].tolist())))
         return cls(distinct, merged[np.argsort(order)][ranks])
 
-    def after(self, count: int) -> "Labels":
+    def after(self, count: int) -> Labels:
         return Labels.of(self.distinct.__getitem__, self.indices[count:]) if count else self
 
     def keys(self) -> list[Keys]:
@@ -82,7 +82,7 @@ class Assignment:
     """The source of a document that has no field for it, by its file."""
 
     @classmethod
-    def of(cls, options: Options, files: Sequence[CorpusFile]) -> "Assignment":
+    def of(cls, options: Options, files: Sequence[CorpusFile]) -> Assignment:
         return cls(options, {file.name: str(file.plain_name.with_suffix("")) for file in files})
 
     @property

@@ -33,7 +33,7 @@ def open_stream(
     dtype: str | None = None,
     bos: str | None = None,
     eos: str | None = None,
-) -> "Stream":
+) -> Stream:
     """Open a frozen folder, or another program's token files, to read documents from.
 
     The other arguments say what such files leave unsaid, as they do for `verify`.
@@ -45,7 +45,7 @@ def open_stream(
 
 @dataclass(frozen=True, eq=False)
 class StoredDocument:
-    stream: "Stream" = field(repr=False)
+    stream: Stream = field(repr=False)
     position: int
     ids: Ids
     """With BOS and EOS."""

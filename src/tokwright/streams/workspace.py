@@ -74,7 +74,7 @@ class Workspace:
             )
 
     @contextmanager
-    def locked(self) -> Iterator["Workspace"]:
+    def locked(self) -> Iterator[Workspace]:
         """Hold the folder. It stays after a failure only if there is work to resume."""
         from filelock import FileLock, Timeout
 
@@ -110,7 +110,7 @@ class Workspace:
     def _saved(self) -> Checkpoint | None:
         try:
             return msgspec.json.decode(self._checkpoint.read_bytes(), type=Checkpoint)
-        except (OSError, msgspec.MsgspecError):
+        except OSError, msgspec.MsgspecError:
             return None
 
     def resumable(self, settings: str) -> Checkpoint | None:

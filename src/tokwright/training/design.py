@@ -60,7 +60,7 @@ class Design:
         check_range("character-coverage", self.character_coverage, 0.98, 1)
         check_range("reserved", self.reserved, 0, MAX_IDS)
 
-    def completed(self) -> "Design":
+    def completed(self) -> Design:
         """The design with its defaults filled in. It refuses a setting that would do nothing."""
         sizes = sorted(set(self.vocab_size)) or [
             30_000 if self.algorithm == "wordpiece" else 32_000

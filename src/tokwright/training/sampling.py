@@ -31,7 +31,7 @@ class Candidates(NamedTuple):
     texts: TextBatch
     draws: Draws
 
-    def below(self, cutoff: float) -> "Candidates":
+    def below(self, cutoff: float) -> Candidates:
         chosen = self.draws < cutoff
         return Candidates(select(self.texts, chosen), self.draws[chosen])
 

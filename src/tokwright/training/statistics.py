@@ -1,7 +1,6 @@
 """Measuring a new tokenizer on a sample of documents."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from tokwright.training.intake import Intake
 from tokwright.training.portions import usage
 from tokwright.training.report import CommonToken, Statistics
 
-Total = TypeVar("Total", int, Counts)
-
 _COMMON_TOKENS = 20
 _LONGEST_TOKENS = 10
 _COLD = 4
@@ -28,7 +25,7 @@ def _size(sample: Sequence[TextBatch]) -> int:
     return sum(len(batch.data) for batch in sample)
 
 
-def _sum(
+def _sum[Total: (int, Counts)](
     work: Callable[[TextBatch], Total],
     sample: Sequence[TextBatch],
     threads: int | None,

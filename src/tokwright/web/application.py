@@ -1,7 +1,7 @@
 """The playground's routes. A request names tokenizers only by their place in the list."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -23,7 +23,6 @@ from tokwright.web import searching, tabs, tokenizing, uploads
 from tokwright.web.guards import UPLOAD_PATH, Guard
 from tokwright.web.views import fill
 
-Question = TypeVar("Question")
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
@@ -33,7 +32,7 @@ def build(tokenizers: Sequence[Tokenizer]) -> Starlette:
             raise TokwrightError("Choose at least one of the tokenizers above.")
         return [tokenizers[place] for place in dict.fromkeys(places)]
 
-    def api(
+    def api[Question](
         name: str, kind: type[Question], answer: Callable[[list[Tokenizer], Question], object]
     ) -> Route:
         async def endpoint(request: Request) -> Response:

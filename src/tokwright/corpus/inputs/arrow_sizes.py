@@ -24,7 +24,7 @@ class _Table(NamedTuple):
     def number(self, code: str, at: int) -> int:
         return int(struct.unpack_from(code, self.data, at)[0])
 
-    def behind(self, pointer: int) -> "_Table":
+    def behind(self, pointer: int) -> _Table:
         return _Table(self.data, pointer + self.number("<I", pointer))
 
     def place(self, field: int) -> int:

@@ -33,7 +33,7 @@ def read(items: Iterable[object], options: ReadOptions) -> Iterator[Pending]:
     while step := list(islice(rest, _STEP)):
         try:
             encoded = list(map(str.encode, step))  # type: ignore[arg-type]
-        except (TypeError, UnicodeEncodeError):
+        except TypeError, UnicodeEncodeError:
             yield from _batches(held, position, options)
             mixed = enumerate(_decoded(step, rest, options), position + len(held))
             yield from builder.batches(mixed)

@@ -59,7 +59,7 @@ def _parse(block: bytes, numbers: range, file: CorpusFile, options: ReadOptions)
             return batch
     try:
         return _parse_sound(block, numbers, file, options)
-    except (msgspec.MsgspecError, ValueError, TypeError, RecursionError):
+    except msgspec.MsgspecError, ValueError, TypeError, RecursionError:
         return _parse_each(block, numbers, file, options)
 
 

@@ -1,7 +1,5 @@
 """Sound JSON Lines to a batch with no Python object for a document, and without the GIL."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from typing import Any

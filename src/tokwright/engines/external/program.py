@@ -33,14 +33,14 @@ class _Answer(msgspec.Struct):
 _read_answer = msgspec.json.Decoder(_Answer).decode
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     """End the whole group: a wrapper script's child would otherwise hold the pipes open."""
     if process.returncode is None:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
 
 
-def _close(process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
+def _close(process: subprocess.Popen[bytes], errors: IO[bytes]) -> None:
     with suppress(OSError), errors, process:
         with suppress(OSError, subprocess.TimeoutExpired):
             cast(IO[bytes], process.stdin).close()
@@ -114,7 +114,7 @@ class _Child:
             raise InputFailedError(self._name, text, self._ending())
         try:
             answer = _read_answer(line)
-        except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        except msgspec.MsgspecError, UnicodeDecodeError, RecursionError:
             answer = _Answer()
         if answer.error is not None:
             raise InputFailedError(self._name, text, f"refused: {failures.excerpt(answer.error)}")

@@ -28,7 +28,7 @@ class Entries(NamedTuple):
     words: TextBatch
     ids: NDArray[np.int32]
 
-    def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> "Entries":
+    def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Entries:
         items = np.arange(len(self.ids))[chosen]
         return Entries(self.words.take(items), self.ids[items])
 

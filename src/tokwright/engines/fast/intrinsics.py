@@ -6,7 +6,7 @@ They take views or arrays. Words are little-endian, and need no alignment.
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature as python_signature
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -14,8 +14,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tokwright.engines.fast.views import address
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 WINDOW = 64
 """The bytes that `bytes_within` tests, and the lanes that `smallest` compares."""
@@ -56,7 +54,9 @@ class _Call:
         return self.builder.shuffle_vector(first, empty, ir.VectorType(_I32, lanes)(None))
 
 
-def _emitted_by(emitter: Callable[[_Call], Any]) -> Callable[[Function], Function]:
+def _emitted_by[Function: Callable[..., Any]](
+    emitter: Callable[[_Call], Any],
+) -> Callable[[Function], Function]:
     """Make a declaration callable from kernels. Its integers are int64."""
 
     def declare(declaration: Function) -> Function:

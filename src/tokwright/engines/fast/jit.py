@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import binding as llvm
@@ -15,8 +15,6 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 from tokwright.cache import cache_folder
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +38,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(signature, context)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     folder = cache_folder() / "kernels" / _sources_hash(Path(function.__code__.co_filename).parent)
@@ -54,7 +52,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def kernel_for(*arguments: Any) -> Callable[[Function], Function]:
+def kernel_for[Function: Callable[..., Any]](*arguments: Any) -> Callable[[Function], Function]:
     """A `kernel` that is compiled at once, and once only: other arguments are cast to these."""
 
     def compile_now(function: Function) -> Function:
@@ -66,17 +64,17 @@ def kernel_for(*arguments: Any) -> Callable[[Function], Function]:
     return compile_now
 
 
-def _inner(function: Function, *, inline: bool) -> Function:
+def _inner[Function: Callable[..., Any]](function: Function, *, inline: bool) -> Function:
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", forceinline=inline, **options)(function))
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It counts no references, so cannot allocate."""
     return _inner(function, inline=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A `routine` that is small or hot enough to be copied into its callers."""
     return _inner(function, inline=True)
 

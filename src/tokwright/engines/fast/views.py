@@ -7,7 +7,7 @@ arithmetic mixes signs. Indices are checked when `NUMBA_BOUNDSCHECK` is set.
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Protocol, TypeVar, cast, get_args, get_type_hints
+from typing import Annotated, Any, Protocol, cast, get_args, get_type_hints
 
 import numba
 import numpy as np
@@ -16,8 +16,6 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 from numpy.typing import NDArray
-
-Tables = TypeVar("Tables")
 
 
 class View(Protocol):
@@ -135,7 +133,7 @@ def _numba_type(hint: Any) -> Any:
     return types.NamedTuple([_numba_type(field) for field in fields], hint)
 
 
-def unpacker(tables: type[Tables]) -> Callable[[Any, int], Tables]:
+def unpacker[Tables](tables: type[Tables]) -> Callable[[Any, int], Tables]:
     """A function with which a kernel reads back, from some index, what `pack` made of a tuple."""
     kind = _numba_type(tables)
 

@@ -31,17 +31,17 @@ class Lookahead:
 
 @dataclass(frozen=True)
 class Series:
-    parts: tuple["Node", ...]
+    parts: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Choice:
-    options: tuple["Node", ...]
+    options: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Repeat:
-    body: "Node"
+    body: Node
     least: int
     most: int | None
     mode: Literal["greedy", "lazy", "possessive"] = "greedy"

@@ -58,7 +58,7 @@ def _marked(sentence: str, names: list[str]) -> Markup:
     choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     parts = map(printable, re.split(rf"(?<!\S)({choices})(?=[.,]?(?:\s|$))", sentence))
     forms = cycle([Markup("{}"), Markup("<bdi>{}</bdi>")])
-    return Markup().join(map(Markup.format, forms, parts))
+    return Markup().join(map(Markup.format, forms, parts, strict=False))
 
 
 def _longest_bar(figures: list[Stats]) -> float:

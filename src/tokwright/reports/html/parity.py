@@ -19,7 +19,7 @@ def _shared_ends(ids: list[int], other: list[int]) -> tuple[int, int]:
 
 
 def _shared(ids: list[int], other: list[int]) -> int:
-    return sum(takewhile(bool, map(eq, ids, other)))
+    return sum(takewhile(bool, map(eq, ids, other, strict=False)))
 
 
 def _describe(text: str) -> str:

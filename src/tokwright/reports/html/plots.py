@@ -51,7 +51,7 @@ def plot(series: Sequence[Series], x_title: str, y_title: str, *, log_y: bool = 
     return fill("plot", drawing=_inline(output.getvalue()), keys=keys, x=x_title, y=y_title)
 
 
-def _draw(axes: "Axes", index: int, series: Series) -> tuple[str, str, str]:
+def _draw(axes: Axes, index: int, series: Series) -> tuple[str, str, str]:
     marker, colour = list(_MARKERS)[index % len(_MARKERS)], f"s{index % _SERIES}"
     axes.plot(
         [x for x, _ in series.points],
@@ -64,7 +64,7 @@ def _draw(axes: "Axes", index: int, series: Series) -> tuple[str, str, str]:
     return series.name, colour, _MARKERS[marker]
 
 
-def _dress(axes: "Axes", x_title: str, y_title: str, log_y: bool) -> None:
+def _dress(axes: Axes, x_title: str, y_title: str, log_y: bool) -> None:
     from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator
 
     axes.set_xscale("log")

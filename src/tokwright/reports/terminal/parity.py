@@ -36,7 +36,7 @@ def _tokens(ids: Sequence[int], pieces: Sequence[str | None], start: int) -> str
 def _show_difference(one: Difference, labels: tuple[str, str]) -> None:
     notes = [one.source + (f", document {printable(one.document)}" if one.document else "")]
     notes += ["specials parsed"] * one.parse_special + ["specials added"] * one.add_special_tokens
-    shared = sum(takewhile(bool, map(int.__eq__, one.expected, one.actual)))
+    shared = sum(takewhile(bool, map(int.__eq__, one.expected, one.actual, strict=False)))
     start = shared - 2 if shared > _TOKENS // 2 else 0
     show(
         f"  {_literal(one.text)}  ({'; '.join(notes)})",
