@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tokwright.batch import Ragged, TextBatch
-from tokwright.corpus.documents import Outcome, ReadReport
+from tokwright.corpus.documents import ReadReport
 from tokwright.engines.engine import Specials
 from tokwright.errors import EngineMismatchError, TokwrightError
 from tokwright.id_text import id_lines, parse_ids, parse_lines
@@ -168,7 +168,7 @@ class _Job:
     ray: str | None
     progress: Progress | None
 
-    def run(
+    def run[Outcome](
         self,
         work: Callable[[TextBatch], tuple[int, Outcome]],
         take: Callable[[Outcome], object],
@@ -193,7 +193,9 @@ class _Job:
         report = ReadReport() if isinstance(self.texts, TextBatch) else self.texts.report
         return Count(signed, tokenizer.name, tokenizer.engine.name, documents, size, tokens, report)
 
-    def _outcomes(self, work: Callable[[TextBatch], Outcome]) -> Iterable[tuple[int, int, Outcome]]:
+    def _outcomes[Outcome](
+        self, work: Callable[[TextBatch], Outcome]
+    ) -> Iterable[tuple[int, int, Outcome]]:
         def measured(texts: TextBatch) -> tuple[int, int, Outcome]:
             return len(texts), len(texts.data), work(texts)
 

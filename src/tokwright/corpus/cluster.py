@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from tokwright.corpus.documents import DocumentBatch, Outcome, Tally, work_on
+from tokwright.corpus.documents import DocumentBatch, Tally, work_on
 from tokwright.corpus.options import BATCH_BYTES, ReadOptions
 from tokwright.corpus.ray_connection import connect
 from tokwright.corpus.reader import Corpus
@@ -26,7 +26,7 @@ _functions: dict[str, Callable[[DocumentBatch], Any]] = {}
 """On a worker, the current pass's function, whose engines then build their tables only once."""
 
 
-def map_on_ray(
+def map_on_ray[Outcome](
     function: Callable[[DocumentBatch], Outcome],
     corpus: Corpus,
     options: ReadOptions,

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from tokwright.corpus.documents import DocumentBatch, Outcome, work_on
+from tokwright.corpus.documents import DocumentBatch, work_on
 from tokwright.corpus.reader import Corpus, Progress
 from tokwright.threads import ordered_map
 
 
-def map_batches(
+def map_batches[Outcome](
     function: Callable[[DocumentBatch], Outcome],
     corpus: Corpus,
     *,

@@ -134,7 +134,7 @@ class TokenCounts:
     def add(self, groups: Counts, ids: Counts, counts: Counts) -> None:
         """Each pair of a group and an id may come once in a call."""
         inside, places = self._places(groups, ids)
-        self._used = max(self._used, places.max(initial=-1) + 1)
+        self._used = max(self._used, int(places.max(initial=-1)) + 1)
         sums = counts[inside] + self._low[places]
         self._low[places] = sums & 0xFF
         rest = counts.copy()

@@ -139,7 +139,7 @@ def _bpe(keys: Keys, tokens: _Tokens, **flags: Any) -> Bpe:
     # Of a merge that is listed twice, llama.cpp keeps the first rank.
     merges = merge_ids(list(dict.fromkeys(listed)), tokens.ids)
     ordinary = np.flatnonzero(~np.isin(tokens.kinds, _ADDED_KINDS))
-    size = max(ordinary.max(initial=0), merges.max(initial=0)) + 1
+    size = max(int(ordinary.max(initial=0)), int(merges.max(initial=0))) + 1
     return Bpe(tokens.pieces[:size], merges, **flags)
 
 

@@ -107,7 +107,7 @@ class StreamWriter:
             lengths.tolist(),
             documents.text_hashes,
             documents.token_hashes,
-            strict=False,
+            strict=True,
         )
         self._records.append(msgspec.json.Encoder().encode_lines(records))
         self._journal.append(journal.tobytes())
