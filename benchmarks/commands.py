@@ -50,10 +50,10 @@ def run(parts: Sequence[str], commands: Sequence[str], sizes: Sequence[str], pat
 
 def _eval_against_transformers(tenfold: bool) -> None:
     """The script runs on the five corpora only: on ten times as much it would take minutes."""
-    script = [python_with("transformers==5.27.1"), "-m", "benchmarks.transformers_script", _GPT2]
+    script = [python_with("transformers==5.27.1"), "-m", "benchmarks.transformers_script"]
     command = [*TOKWRIGHT, "eval", _GPT2, "--add-special-tokens", "--parse-special", "--json"]
     note("the transformers script")
-    theirs = measure([*script, inputs.corpus_folder()])
+    theirs = measure([*script, real.tokenizer_path("gpt2").parent, inputs.corpus_folder()])
     tokens = json.loads(theirs.output)["tokens"]
     rows = [["script", "150MB", f"{tokens:,}", theirs.seconds, theirs.peak_mb, None]]
     for size, times, repeats in [("150MB", 1, 3), ("1.5GB", 10, 1)][: 1 + tenfold]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tokwright.cache import cache_folder
+from tokwright.formats.downloads import bound_hub_timeouts
 from tokwright.outputs import write_file
 
 HUB = {
@@ -56,6 +57,7 @@ def tokenizer_path(name):
         return _from_wheel(name, *PACKAGED[name])
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    bound_hub_timeouts()
     repo, file = HUB_FILES.get(name, (name, "tokenizer.json"))
     for wanted in ("tokenizer_config.json", file):
         path = try_to_load_from_cache(HUB[repo], wanted) or hf_hub_download(HUB[repo], wanted)

@@ -1,5 +1,7 @@
 """Counting tokens, encoding and decoding: of one text, or of a whole corpus."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import BufferedIOBase, BytesIO

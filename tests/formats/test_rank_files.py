@@ -65,7 +65,7 @@ def test_an_empty_last_token_takes_an_id_as_in_whisper(tmp_path):
         (toys.rank_file() + b"Y 262\n", "not a whole rank file"),
         (toys.rank_file(toys.TOKENS[:100]), "a token for each byte"),
         (zstd.compress(toys.utok_payload()[:-1]), "not a whole utok pack"),
-        (zstd.compress(toys.utok_payload())[:-9], "utok pack"),
+        (zstd.compress(toys.utok_payload())[:-9], "damaged.*Download it again"),
         (zstd.compress(b"UTOK1\n\xff\xff\xff\xff"), "between 0 and"),
         (zstd.compress(b"{}"), "Unpack any other"),
     ],

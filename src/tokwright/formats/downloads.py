@@ -22,6 +22,7 @@ _WANTED = (*FORMS, *hf_config.FILES, "merges.txt", "vocab.bpe", "vocab.*.json")
 # Weights are sometimes named `.model` too.
 _TOKENIZER_MODEL = re.compile(r"token|piece|vocab|spm|bpe|unigram|^sp\b", re.IGNORECASE)
 _TIMEOUT_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 24 * 60 * 60
 
 
 def hub_folder(repo: str, revision: str | None) -> Path:
@@ -68,9 +69,18 @@ def _is_wanted(name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in _WANTED)
 
 
+def bound_hub_timeouts() -> None:
+    """Users of mirrors set these to decades, which overflows when the Hub's client connects."""
+    from huggingface_hub import constants
+
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), _LONGEST_WAIT_SECONDS))
+
+
 def _download(repo: str, revision: str | None) -> tuple[Path, list[str]]:
     from huggingface_hub import hf_hub_download, model_info
 
+    bound_hub_timeouts()
     info = model_info(repo, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     files = [file for file in info.siblings or () if (file.size or 0) <= MAX_FILE_BYTES]
     names = [file.rfilename for file in files if _is_wanted(file.rfilename)]

@@ -1,5 +1,7 @@
 """Looking for faults and traps in a tokenizer."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any

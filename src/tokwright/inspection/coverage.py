@@ -1,5 +1,7 @@
 """How well tokenizers cover Unicode, or the characters of a corpus."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

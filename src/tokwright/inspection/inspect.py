@@ -1,5 +1,7 @@
 """What a tokenizer does to one text."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any

@@ -1,5 +1,7 @@
 """What `inspect`, `coverage` and `audit` return."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
 

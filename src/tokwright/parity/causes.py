@@ -4,7 +4,6 @@ The best evidence is a variant of one side that gives exactly the other side's i
 the tokens themselves tell at which stage the two parted.
 """
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ from functools import cached_property
 
 from tokwright.batch import TextBatch
 from tokwright.engines.engine import Engine, Specials
+from tokwright.engines.patterns.characters import code_points, members
+from tokwright.engines.patterns.syntax import Character
 from tokwright.errors import TokwrightError
 from tokwright.models import Bpe, Ranks, Unigram
 from tokwright.parity.changes import changed_tables, changes, comparable, same_model
@@ -21,6 +22,9 @@ from tokwright.parity.results import Difference
 from tokwright.parity.variants import PREFIX_SPACE, SPLIT_PATTERN, Variant, spelled_out
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
+
+_RECENT = Character(r"\P{Age=14.0}")
+"""What came after Unicode 14, which some libraries in use do not know."""
 
 
 @dataclass(frozen=True)
@@ -121,8 +125,7 @@ class Judge:
             return "vocabulary: moved ids"
         if row.specials.add:
             return "template"
-        # Python's tables lag behind, so a character that they lack may be one that a side lacks.
-        if "Cn" in map(unicodedata.category, row.text) and self._one_model:
+        if self._one_model and members(_RECENT, "tiktoken")[code_points(row.text)].any():
             return "Unicode version"
         is_token = any(row.text == token.content for token in first.spec.added_tokens)
         if is_token or _added(first.spec, row.expected) != _added(second.spec, row.actual):

@@ -9,6 +9,7 @@ from tokwright.batch import Ids, Ragged, TextBatch
 from tokwright.engines.engine import PLAIN, Engine, Specials
 from tokwright.engines.external.failures import InputFailedError
 from tokwright.errors import TokwrightError, import_extra
+from tokwright.formats.downloads import bound_hub_timeouts
 from tokwright.formats.reading import read_source
 from tokwright.formats.source import Source
 
@@ -28,6 +29,7 @@ def _from_pretrained(name: str, trust_remote_code: bool) -> Any:
     else:
         place, _, revision = name.partition("@")
         options["revision"] = revision or "main"
+        bound_hub_timeouts()
     try:
         return transformers.AutoTokenizer.from_pretrained(
             place, trust_remote_code=trust_remote_code, **options
