@@ -93,12 +93,14 @@ def open_tokie(path: str, threads: int) -> Calls:
     import tokie
 
     tok = tokie.Tokenizer.from_json(path)
+    tok.threads(threads)
     return Calls(
-        partial(tok.encode_batch_flat, add_special_tokens=False),
-        lambda flat: _cut(flat[0], np.cumsum(flat[1])),
-        partial(tok.encode, add_special_tokens=False),
-        tok.decode_batch,
+        tok.batch,
+        lambda flat: _cut(*flat),
+        tok.encode,
+        _each(tok.decode),
         lambda texts: sum(tok.count_tokens_batch(texts)),
+        decodes_arrays=True,
     )
 
 

@@ -50,7 +50,7 @@ LIBRARIES = {
         Library("tokenizers", "1.0.1", TOKENIZERS, TOKENIZERS),
         Library("fastokens", "0.3.5", _BPE, _BPE),
         Library("gigatoken", "0.10.0", _BPE, _BPE),
-        Library("tokie", "0.3.0", TOKENIZERS, ("mistral-v1", "mbert", "xlmr"), counts=True),
+        Library("tokie", "0.3.0", TOKENIZERS, TOKENIZERS, counts=True),
         Library("nanotoken", "0.1.0", ("mbert",), ("mbert",)),
         Library("tiktoken", "0.14.0", ("gpt2", "llama3", "qwen", "o200k"), ()),
         Library("sentencepiece", "0.2.3", ("mistral-v1",), ()),
