@@ -160,3 +160,9 @@ def test_a_publishers_file_that_is_another_or_out_of_reach_is_refused(hub, monke
     hub.down = True
     with pytest.raises(TokwrightError, match="cannot be fetched"):
         tokwright.load("cl100k")
+
+
+def test_a_corpus_is_looked_for_on_the_hub_whatever_the_timeout(hub):
+    with pytest.raises(TokwrightError, match="No file was found"):
+        list(tokwright.Corpus("hf://org/absent/corpus.jsonl"))
+    assert hub.paths[0].startswith("/api/models/org/absent")

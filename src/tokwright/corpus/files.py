@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tokwright.errors import TokwrightError
+from tokwright.formats.downloads import bound_hub_timeouts
 
 STDIN = "-"
 _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
@@ -129,6 +130,8 @@ def _remote(url: str) -> list[CorpusFile]:
 def _list_remote(url: str, shown: str) -> Iterator[CorpusFile]:
     from fsspec.core import url_to_fs
 
+    if "hf://" in url:
+        bound_hub_timeouts()
     system, path = url_to_fs(url)
     is_glob = "*" in path
     if not is_glob and (info := system.info(path))["type"] != "directory":

@@ -3,8 +3,10 @@
 import logging
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -22,6 +24,11 @@ _our_address: str | None = None
 def connect(address: str, cpus: int | None = None) -> Any:
     """The `ray` module, connected. The connection is kept for the next pass, and the next job."""
     global _our_address
+    if sys.version_info >= (3, 15) and not find_spec("ray"):
+        raise TokwrightError(
+            "This needs Ray, which has no build for Python 3.15. In the tokwright folder, with "
+            'Python 3.14, run: pip install ".[ray]"'
+        )
     ray: Any = import_extra("ray", "ray")
     if ray.is_initialized():
         if address in (_our_address, "auto", ray.get_runtime_context().gcs_address):
