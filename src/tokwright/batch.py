@@ -32,6 +32,10 @@ def extended(ids: Ids, used: int, size: int) -> Ids:
     return longer
 
 
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
 def not_unicode(error: UnicodeEncodeError) -> TokwrightError:
     near = error.object[max(error.start - 20, 0) : error.end + 20]
     return TokwrightError(

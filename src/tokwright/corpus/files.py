@@ -12,7 +12,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tokwright.errors import TokwrightError
-from tokwright.formats.downloads import bound_hub_timeouts
 
 STDIN = "-"
 _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
@@ -131,6 +130,8 @@ def _list_remote(url: str, shown: str) -> Iterator[CorpusFile]:
     from fsspec.core import url_to_fs
 
     if "hf://" in url:
+        from tokwright.formats.downloads import bound_hub_timeouts
+
         bound_hub_timeouts()
     system, path = url_to_fs(url)
     is_glob = "*" in path

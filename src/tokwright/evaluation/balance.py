@@ -7,11 +7,11 @@ and so has each token. If a text's checksums add up to its tokens', nothing else
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Counts, Offsets, Ragged, TextBatch, offsets_from
+from tokwright.batch import Counts, Offsets, Ragged, TextBatch, code_points, offsets_from
 from tokwright.evaluation.text_counts import Mask, count_true
 from tokwright.formats.sentencepiece_translation import OUTER_SPACE, SPACE_RUN
 from tokwright.spans.pairing import UnknownRules
-from tokwright.spans.rewriting import Rewriter, code_points
+from tokwright.spans.rewriting import Rewriter
 from tokwright.vocabulary import Vocabulary
 
 Weights = NDArray[np.uint64]

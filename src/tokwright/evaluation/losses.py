@@ -4,13 +4,14 @@ import numpy as np
 
 from tokwright.batch import Counts, Ragged, TextBatch, offsets_from
 from tokwright.engines.engine import Specials
+from tokwright.engines.reference import stage_engine
 from tokwright.evaluation.balance import Balance
 from tokwright.evaluation.cutting import CLAUSE_MARKS, LONGEST_WHOLE_BYTES, cut_texts, in_parts
 from tokwright.evaluation.sums import sum_by
 from tokwright.evaluation.text_counts import Mask, count_true
+from tokwright.remembering import once_per_object
 from tokwright.spans.pairing import UnknownRules
-from tokwright.spans.remembering import per_tokenizer
-from tokwright.spans.rewriting import Rewriter, stage_engine
+from tokwright.spans.rewriting import Rewriter
 from tokwright.spans.spans import Spans, batch_spans
 from tokwright.tokenizer import Tokenizer
 
@@ -64,7 +65,7 @@ def _lost_in_pieces(tokenizer: Tokenizer, texts: TextBatch, parse: bool) -> Coun
     return totals
 
 
-@per_tokenizer
+@once_per_object
 def _balance(tokenizer: Tokenizer) -> Balance:
     return Balance(tokenizer.vocabulary)
 
@@ -89,7 +90,7 @@ def _keep(texts: TextBatch, wanted: Mask) -> TextBatch:
     return TextBatch(texts.data[np.repeat(wanted, lengths)], offsets_from(lengths[wanted]))
 
 
-@per_tokenizer
+@once_per_object
 def _clause_marks(tokenizer: Tokenizer) -> str | None:
     """The marks that end a word as a space does, or None if not even a space ends one."""
     rules = UnknownRules(Rewriter(tokenizer.spec), has_space=True)

@@ -13,9 +13,8 @@ import unicodedata2
 from fontTools.unicodedata import Blocks, Scripts
 from numpy.typing import NDArray
 
-from tokwright.batch import Counts, TextBatch
+from tokwright.batch import Counts, TextBatch, code_points
 from tokwright.errors import TokwrightError
-from tokwright.spans.rewriting import code_points
 
 Points = NDArray[np.int64]
 

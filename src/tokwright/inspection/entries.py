@@ -8,7 +8,7 @@ from fontTools.unicodedata import script as script_code
 from tokwright.errors import TokwrightError
 from tokwright.inspection.characters import scripts
 from tokwright.inspection.results import Entry
-from tokwright.spans.remembering import per_tokenizer
+from tokwright.remembering import once_per_object
 from tokwright.tokenizer import Tokenizer
 
 KINDS = ("word", "number", "punctuation", "space", "mixed", "byte", "added", "special")
@@ -50,7 +50,7 @@ def search_entries(
     ]
 
 
-@per_tokenizer
+@once_per_object
 def _entries(tokenizer: Tokenizer) -> list[Entry]:
     vocabulary = tokenizer.vocabulary
     kinds = dict.fromkeys(vocabulary.is_byte_token.nonzero()[0].tolist(), "byte")

@@ -1,12 +1,11 @@
 """A text on its way to the model: after the normalizer, and after the splitter."""
 
 from tokwright.byte_alphabet import unspell
-from tokwright.engines.reference import reference_engine
+from tokwright.engines.reference import reference_engine, stage_engine
 from tokwright.engines.reference.library import ReferenceEngine
 from tokwright.inspection.results import Stages
 from tokwright.models import Ranks, SentencePiece
-from tokwright.spans.remembering import per_tokenizer
-from tokwright.spans.rewriting import stage_engine
+from tokwright.remembering import once_per_object
 from tokwright.tokenizer import Tokenizer
 
 
@@ -20,7 +19,7 @@ def text_stages(tokenizer: Tokenizer, text: str) -> Stages:
     return Stages(normalized, words, texts)
 
 
-@per_tokenizer
+@once_per_object
 def stages_of(tokenizer: Tokenizer) -> ReferenceEngine:
     """An engine for `normalize` and `split`."""
     spec = tokenizer.spec

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tokwright.engines.reference import reference_engine
 from tokwright.models import WordLevel
-from tokwright.parity.variants import once_per_spec
+from tokwright.remembering import once_per_object
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ _DIGIT, _OTHER_DIGIT = "0", "9"
 _THIRD_OF_A_KIND = re.compile(f"([^{_DIGIT}{_OTHER_DIGIT}\0])(?=\\1\\1)")
 
 
-@once_per_spec
+@once_per_object
 def entry_texts(spec: Spec) -> list[str]:
     """The text of each vocabulary entry that is whole UTF-8 and not an added token."""
     tokens = list(Vocabulary(spec).token_bytes)
@@ -49,7 +49,7 @@ def _kind(letter: str) -> str:
     return {"Lu": "É", "Lt": "É", "Ll": "é"}.get(category, category[0])
 
 
-@once_per_spec
+@once_per_object
 def shape_texts(spec: Spec) -> list[str]:
     """One entry for each sequence of character kinds, between each kind of neighbour.
 

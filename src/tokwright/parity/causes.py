@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokwright.batch import TextBatch
+from tokwright.batch import TextBatch, code_points
 from tokwright.engines.engine import Engine, Specials
-from tokwright.engines.patterns.characters import code_points, members
+from tokwright.engines.patterns.characters import Members, members
 from tokwright.engines.patterns.syntax import Character
 from tokwright.errors import TokwrightError
 from tokwright.models import Bpe, Ranks, Unigram
@@ -22,9 +22,6 @@ from tokwright.parity.results import Difference
 from tokwright.parity.variants import PREFIX_SPACE, SPLIT_PATTERN, Variant, spelled_out
 from tokwright.spec import Spec
 from tokwright.vocabulary import Vocabulary
-
-_RECENT = Character(r"\P{Age=14.0}")
-"""What came after Unicode 14, which some libraries in use do not know."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +111,11 @@ class Judge:
     def _one_model(self) -> bool:
         return same_model(*comparable(*(vocabulary.spec for vocabulary in self._vocabularies)))
 
+    @cached_property
+    def _is_recent(self) -> Members:
+        """What came after Unicode 14, which some libraries in use do not know."""
+        return members(Character(r"\P{Age=14.0}"), "tiktoken")
+
     def _stage(self, row: Mismatch) -> str:
         if not self._vocabularies:
             return "unknown: no vocabulary to judge by"
@@ -125,7 +127,7 @@ class Judge:
             return "vocabulary: moved ids"
         if row.specials.add:
             return "template"
-        if self._one_model and members(_RECENT, "tiktoken")[code_points(row.text)].any():
+        if self._one_model and self._is_recent[code_points(row.text)].any():
             return "Unicode version"
         is_token = any(row.text == token.content for token in first.spec.added_tokens)
         if is_token or _added(first.spec, row.expected) != _added(second.spec, row.actual):

@@ -24,11 +24,11 @@ from tokwright.parity.variants import (
     TOKEN_FLAGS,
     Variant,
     model_setting_name,
-    once_per_spec,
     spelled_out,
     step_name,
     with_steps,
 )
+from tokwright.remembering import once_per_object
 from tokwright.spec import Spec, Step, split_step
 
 IGNORE_MERGES = "ignore_merges"
@@ -40,7 +40,7 @@ _DIGIT_GROUPS = {"1": "", "2": "{1,2}", "3": "{1,3}", "4": "{1,4}", "any number"
 _SEED_TOKENS = 3
 
 
-@once_per_spec
+@once_per_object
 def features(spec: Spec) -> list[Variant]:
     """The narrower of two features that can explain the same ids comes first."""
     spec = spelled_out(spec)

@@ -9,7 +9,8 @@ from tokwright.parity.candidates import RARE_LETTER, shape_texts
 from tokwright.parity.compare import example_rows, shrunk_mismatches, unequal_rows
 from tokwright.parity.features import IGNORE_MERGES, features
 from tokwright.parity.unmerged import lookup_entries
-from tokwright.parity.variants import Variant, once_per_spec, spelled_out, variant_engine
+from tokwright.parity.variants import Variant, spelled_out, variant_engine
+from tokwright.remembering import once_per_object
 from tokwright.samples.generated import generated_texts
 from tokwright.samples.hard import HARD_TEXTS
 from tokwright.spec import Spec
@@ -69,7 +70,7 @@ class _Hunter:
         return []
 
 
-@once_per_spec
+@once_per_object
 def hunt(spec: Spec) -> list[Proof]:
     """A proof for each feature. For `ignore_merges`, it has every entry on which the flag acts."""
     hunter = _Hunter(spec)

@@ -1,6 +1,8 @@
 """What `fixtures`, `check` and `diff` return."""
 
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 
 from tokwright.corpus.documents import ReadReport
 from tokwright.results import Result
@@ -146,3 +148,8 @@ class DiffResult(Result):
     @property
     def ok(self) -> bool:
         return not self.differences
+
+
+def shared_start(ids: list[int], other: list[int]) -> int:
+    """How many ids are equal before the first difference."""
+    return sum(takewhile(bool, map(eq, ids, other, strict=False)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,6 +13,7 @@ from tokwright.errors import TokwrightError
 from tokwright.formats.patterns import GPT2
 from tokwright.formats.translation import as_tokenizers
 from tokwright.models import Model, Ranks, SentencePiece, WordLevel
+from tokwright.remembering import once_per_object
 from tokwright.spec import Spec, Step, byte_level_step, split_step
 
 PARSED = Specials(parse=True)
@@ -56,20 +57,7 @@ class Variant:
         return variant_engine(self.spec)
 
 
-def once_per_spec[Outcome](function: Callable[[Spec], Outcome]) -> Callable[[Spec], Outcome]:
-    """Keep a function's result for as long as its Spec lives. The result must not hold it."""
-    known: WeakKeyDictionary[Spec, Outcome] = WeakKeyDictionary()
-
-    @wraps(function)
-    def remembering(spec: Spec) -> Outcome:
-        if spec not in known:
-            known[spec] = function(spec)
-        return known[spec]
-
-    return remembering
-
-
-@once_per_spec
+@once_per_object
 def spelled_out(spec: Spec) -> Spec:
     """The same tokenizer with one job to a step and no default left unsaid."""
     if isinstance(spec.model, Ranks):

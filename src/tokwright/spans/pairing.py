@@ -10,8 +10,9 @@ import numpy as np
 
 from tokwright.batch import Offsets, TextBatch
 from tokwright.byte_alphabet import FALLBACK_PIECES, unspell
+from tokwright.engines.reference import stage_engine
 from tokwright.models import Bpe, SentencePiece, Unigram
-from tokwright.spans.rewriting import Rewriter, stage_engine
+from tokwright.spans.rewriting import Rewriter
 
 UNKNOWN = b"\xff"
 """Stands for the unknown token among the tokens' bytes. UTF-8 never uses it."""

@@ -14,11 +14,11 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import Bytes, Counts, Offsets, Ragged, TextBatch
-from tokwright.engines.reference import reference_engine
+from tokwright.batch import Bytes, Counts, Offsets, Ragged, TextBatch, code_points
+from tokwright.engines.reference import reference_engine, stage_engine
 from tokwright.engines.reference.library import ReferenceEngine
-from tokwright.models import PieceKind, SentencePiece, WordLevel
-from tokwright.spec import SPACE_MARK, Spec, Step
+from tokwright.models import PieceKind, SentencePiece
+from tokwright.spec import SPACE_MARK, Spec
 
 _RESPELLING_SPLITTERS = ("ByteLevel", "Metaspace")
 _DROPPING_SPLITTERS = ("BertPreTokenizer", "CharDelimiterSplit", "Whitespace", "WhitespaceSplit")
@@ -30,15 +30,6 @@ _SHORT = 8
 def character_starts(data: Bytes) -> Offsets:
     """Where each character of UTF-8 data starts, and then the data's size."""
     return np.append(np.flatnonzero(data.view(np.int8) >= -0x40), len(data))
-
-
-def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
-
-
-def stage_engine(normalizers: Sequence[Step], splitters: Sequence[Step]) -> ReferenceEngine:
-    """An engine for `normalize` and `split` alone, which starts at once: it has no vocabulary."""
-    return reference_engine(Spec(WordLevel(["?"], "?"), tuple(normalizers), tuple(splitters)))
 
 
 def bare_normalizer(spec: Spec) -> ReferenceEngine | None:

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from tokwright.batch import Offsets, Ragged, TextBatch, offsets_from
+from tokwright.remembering import once_per_object
 from tokwright.spans.matching import Matcher
-from tokwright.spans.remembering import per_tokenizer
 from tokwright.spans.rewriting import character_starts
 from tokwright.tokenizer import Tokenizer
 
@@ -68,6 +68,6 @@ def batch_spans(
     return Spans(texts, ids, *rewritten.origins(match.begin, match.end, ids.lengths))
 
 
-@per_tokenizer
+@once_per_object
 def _matcher(tokenizer: Tokenizer) -> Matcher:
     return Matcher(tokenizer.vocabulary)

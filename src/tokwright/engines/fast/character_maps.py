@@ -14,16 +14,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from tokwright.batch import TextBatch
+from tokwright.batch import TextBatch, code_points
 from tokwright.engines.fast.kernels.layout import CHANGES, GLUES, STICKS, WEIGHT
-from tokwright.engines.patterns.characters import (
-    UNICODE_SIZE,
-    code_points,
-    every_character,
-    library_version,
-    steps_engine,
-)
-from tokwright.engines.reference import reference_engine
+from tokwright.engines.patterns.characters import UNICODE_SIZE, every_character, library_version
+from tokwright.engines.reference import reference_engine, stage_engine
 from tokwright.engines.reference.library import ReferenceEngine
 from tokwright.engines.stored_tables import Arrays, stored_tables
 from tokwright.errors import UnsupportedError
@@ -47,7 +41,7 @@ class CharacterMap:
     def reference(self) -> ReferenceEngine:
         if self.step["type"] == "SentencePiece":
             return reference_engine(self._bare_model)
-        return steps_engine(normalizer=self.step)
+        return stage_engine([self.step], ())
 
     @cached_property
     def tables(self) -> Arrays:

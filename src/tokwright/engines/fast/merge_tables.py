@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tokwright.batch import code_points
 from tokwright.engines.fast.entries import Entries, fallback_ids, join_sets
 from tokwright.engines.fast.kernels.bpe import CHARACTER, TIED
 from tokwright.engines.fast.kernels.pairs import NONE, PairTable, look_up_all
 from tokwright.engines.fast.model_draft import ids_at, located, set_numbers, trial_workspace
-from tokwright.engines.patterns.characters import code_points
 from tokwright.engines.stored_tables import Arrays
 from tokwright.errors import UnsupportedError
 from tokwright.models import Bpe, PieceKind, Ranks, SentencePiece

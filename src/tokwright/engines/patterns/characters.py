@@ -7,15 +7,15 @@ from importlib.metadata import version
 import numpy as np
 from numpy.typing import NDArray
 
+from tokwright.batch import code_points
 from tokwright.byte_alphabet import ALPHABET
 from tokwright.engines.patterns.syntax import Character, Dialect
-from tokwright.engines.reference import reference_engine
-from tokwright.engines.reference.library import ReferenceEngine
+from tokwright.engines.reference import reference_engine, stage_engine
 from tokwright.engines.stored_tables import stored_tables
 from tokwright.errors import TokwrightError, UnsupportedError
 from tokwright.formats.patterns import byte_level_splitters
-from tokwright.models import Ranks, WordLevel
-from tokwright.spec import Spec, Step
+from tokwright.models import Ranks
+from tokwright.spec import Spec
 
 UNICODE_SIZE = 0x110000
 Members = NDArray[np.bool_]
@@ -31,18 +31,6 @@ def built_in(*names: str, negated: bool = False) -> Character:
 def every_character() -> str:
     points = np.r_[:0xD800, 0xE000:UNICODE_SIZE]
     return str(points.astype("<u4").tobytes(), "utf-32-le")
-
-
-def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
-
-
-def steps_engine(
-    *, normalizer: Step | None = None, splitter: Step | None = None
-) -> ReferenceEngine:
-    """The tokenizers library with just one step."""
-    normalizers, splitters = ((step,) if step else () for step in (normalizer, splitter))
-    return reference_engine(Spec(WordLevel([], ""), normalizers, splitters))
 
 
 @cache
@@ -81,7 +69,7 @@ def _all_but(text: str) -> NDArray[np.intp]:
 def _matched(source: str, dialect: Dialect) -> NDArray[np.integer]:
     if dialect == "tokenizers":
         step = {"type": "Replace", "pattern": {"Regex": f"(?:{source}){{1,999}}"}, "content": ""}
-        return _all_but(steps_engine(normalizer=step).normalize(every_character()))
+        return _all_but(stage_engine([step], ()).normalize(every_character()))
     spec = Spec(Ranks(ALPHABET), splitters=byte_level_splitters(f"(?:{source})+"))
     [matched] = reference_engine(spec).encode_texts([every_character()], parse_special=False)
     return code_points(bytes(matched).decode())
@@ -92,13 +80,13 @@ def _split_off(name: str) -> NDArray[np.integer]:
     if name == "han":
         flags = {"clean_text": False, "strip_accents": False, "lowercase": False}
         step = {"type": "BertNormalizer", "handle_chinese_chars": True, **flags}
-        padded = steps_engine(normalizer=step).normalize(text.replace(" ", ""))
+        padded = stage_engine([step], ()).normalize(text.replace(" ", ""))
         return code_points("".join(padded.split(" ")[1::2]))
     if name in ("white", "punctuation"):
         step = {"type": "Punctuation", "behavior": "Removed"}
-        remover = steps_engine(splitter={"type": "WhitespaceSplit"} if name == "white" else step)
+        remover = stage_engine((), [{"type": "WhitespaceSplit"} if name == "white" else step])
         return _all_but("".join(remover.split(text)))
     # Runs that are in the set take turns with runs that are not, and U+0000 is not.
     step = {"type": "Digits", "individual_digits": False}
-    splitter = steps_engine(splitter=step if name == "numeric" else {"type": "Whitespace"})
+    splitter = stage_engine((), [step if name == "numeric" else {"type": "Whitespace"}])
     return code_points("".join(splitter.split("".join(splitter.split(text)))[1::2]))

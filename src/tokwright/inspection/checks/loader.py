@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tokwright.engines.reference import stage_engine
 from tokwright.formats.files import read_object
 from tokwright.formats.hf_config import Config
 from tokwright.formats.patterns import QWEN2, QWEN35, byte_level_splitters
@@ -16,7 +17,6 @@ from tokwright.inspection.checks.subject import Finding, Subject, quote
 from tokwright.models import Bpe, WordPiece
 from tokwright.parity.shrinking import shrink
 from tokwright.samples.hard import HARD_TEXTS
-from tokwright.spans.rewriting import stage_engine
 from tokwright.spec import SPACE_MARK, Step, byte_level_step
 
 _GENERIC = ("PreTrainedTokenizer", "TokenizersBackend")

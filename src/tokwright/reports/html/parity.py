@@ -1,11 +1,8 @@
 """The reports of `diff` and `check`."""
 
-from itertools import takewhile
-from operator import eq
-
 from markupsafe import Markup
 
-from tokwright.parity.results import CheckResult, DiffResult
+from tokwright.parity.results import CheckResult, DiffResult, shared_start
 from tokwright.reports.html.templating import counted, fill
 
 _SHORT = 6
@@ -14,12 +11,8 @@ _MOST_CHARACTERS = 500
 
 def _shared_ends(ids: list[int], other: list[int]) -> tuple[int, int]:
     """How many ids are equal at the start, and how many more at the end."""
-    head = _shared(ids, other)
-    return head, _shared(ids[head:][::-1], other[head:][::-1])
-
-
-def _shared(ids: list[int], other: list[int]) -> int:
-    return sum(takewhile(bool, map(eq, ids, other, strict=False)))
+    head = shared_start(ids, other)
+    return head, shared_start(ids[head:][::-1], other[head:][::-1])
 
 
 def _describe(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from tokwright.parity.results import (
     CheckResult,
@@ -10,6 +10,7 @@ from tokwright.parity.results import (
     DiffResult,
     FixturesResult,
     VocabularyChanges,
+    shared_start,
 )
 from tokwright.reports.escaping import printable
 from tokwright.reports.terminal.console import show, table
@@ -36,7 +37,7 @@ def _tokens(ids: Sequence[int], pieces: Sequence[str | None], start: int) -> str
 def _show_difference(one: Difference, labels: tuple[str, str]) -> None:
     notes = [one.source + (f", document {printable(one.document)}" if one.document else "")]
     notes += ["specials parsed"] * one.parse_special + ["specials added"] * one.add_special_tokens
-    shared = sum(takewhile(bool, map(int.__eq__, one.expected, one.actual, strict=False)))
+    shared = shared_start(one.expected, one.actual)
     start = shared - 2 if shared > _TOKENS // 2 else 0
     show(
         f"  {_literal(one.text)}  ({'; '.join(notes)})",
